@@ -1,0 +1,34 @@
+"""The errors and warnings that the package raises."""
+
+import sys
+import warnings
+from pathlib import Path
+
+
+class DataError(ValueError):
+    """The data cannot be analysed as given. The message says why."""
+
+
+class StanError(RuntimeError):
+    """CmdStan could not be installed, or a program could not be compiled or run."""
+
+
+class DataWarning(UserWarning):
+    """Something in the data changes what the result means."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A fit's numbers should not be trusted yet. The message says what to do."""
+
+
+class ModelWarning(UserWarning):
+    """The data contradict the model that was asked for."""
+
+
+def warn(message: str, category: type[Warning]) -> None:
+    """Warn, pointing at the first caller outside this package."""
+    package = Path(__file__).parent
+    frame, level = sys._getframe(), 1
+    while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)

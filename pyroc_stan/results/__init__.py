@@ -1,0 +1,1 @@
+"""From curve draws to numbers."""
