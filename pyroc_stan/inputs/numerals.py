@@ -1,0 +1,131 @@
+"""Read numbers as laboratories write them: "1,5", "1 200", "< 0.5", "≥1000"."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_FOLDED, fold
+
+# What is known of the decimal mark: "." or "," for certain, "?" where both are common (files
+# with semicolons), and None where a point is taken for one unless the numbers show otherwise.
+DecimalMark = Literal[".", ",", "?"] | None
+
+SIGNS = str.maketrans(
+    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\uff1c": "<", "\uff1e": ">"}
+    | dict.fromkeys("≤≦⩽", "<=")
+    | dict.fromkeys("≥≧⩾", ">=")
+)
+CELL = re.compile(r"(=?[<>]|[<>] ?=|) ?([+-]?(?:[\d.,][\d.,' ]*(?:e[+-]?\d+)?|inf|infinity)) ?(%?)")
+NUMERAL = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:(?:\d+|(?P<grouped>[1-9]\d{{0,2}}(?:[{other}' ]\d{{3}})+))(?:[{mark}]\d*)?"
+        rf"|[{mark}]\d+)(?:e[+-]?\d+)?|inf|infinity)"
+    )
+    for mark, other in (".,", ",.")
+}
+UNGROUP = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+class Cell(NamedTuple):
+    """A number's text, taken apart."""
+
+    bound: str  # "", "<", "<=", ">" or ">="
+    numeral: str
+    percent: bool
+    marks: str  # the decimal marks under which `numeral` is a number
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """What a list of distinct values holds. Each field has one entry per value."""
+
+    numbers: list[Any]  # None where missing or unreadable
+    bounds: list[str]
+    words: NDArray[np.bool_]  # not a number at all
+    unclear: NDArray[np.bool_]  # a number, but which depends on the decimal mark
+
+
+def take_apart(text: str) -> Cell | None:
+    """Return the parts of a number, or None if the text is not one."""
+    match = CELL.fullmatch(fold(text).translate(SIGNS))
+    if not match:
+        return None
+    bound, numeral = match[1], match[2].rstrip()
+    marks = "".join(mark for mark, form in NUMERAL.items() if form.fullmatch(numeral))
+    bound = bound.strip("= ") + "=" * ("=" in bound)
+    return Cell(bound, numeral, bool(match[3]), marks) if marks else None
+
+
+def proven_marks(cells: Iterable[Cell | None]) -> list[str]:
+    """Return the decimal mark of each number that can be read in only one way."""
+    return [cell.marks for cell in cells if cell and len(cell.marks) == 1]
+
+
+def read_numbers(values: Sequence[Any], decimal: DecimalMark = None) -> Numbers:
+    """Read a column's distinct values, which may mix numbers with text."""
+    cells = {i: take_apart(value) for i, value in enumerate(values) if isinstance(value, str)}
+    readable = {i: cell for i, cell in cells.items() if cell}
+    numbers = [None if i in cells else value for i, value in enumerate(values)]
+    words = np.array([v is not None and not _is_number(v) for v in numbers], dtype=bool)
+    for i in cells.keys() - readable.keys():
+        words[i] = fold(values[i]) not in MISSING_FOLDED
+    percent = [i for i, cell in readable.items() if cell.percent]
+    if len(percent) < len(readable) + len(values) - len(cells):
+        words[percent] = True  # "5%" beside 0.07 or 7 could be on either scale
+    unclear = np.zeros(len(values), dtype=bool)
+    mark, doubted = _decimal_mark(readable, decimal)
+    unclear[doubted] = True
+    bounds = [""] * len(values)
+    for i, cell in readable.items():
+        if not unclear[i]:
+            numbers[i], bounds[i] = _number(cell.numeral.translate(UNGROUP[mark])), cell.bound
+    return Numbers(numbers, bounds, words, unclear)
+
+
+def exact_array(numbers: Sequence[Any]) -> NDArray[Any]:
+    """Return the numbers in an array that ties and orders them exactly as they are."""
+    numbers = [n.item() if isinstance(n, np.generic) else n for n in numbers]
+    if all(isinstance(n, float) or abs(n) <= EXACT_INTEGERS and n == int(n) for n in numbers):
+        return np.array(numbers, dtype=np.float64)
+    if all(abs(n) != np.inf and n == int(n) for n in numbers):
+        for dtype in (np.int64, np.uint64):
+            if np.iinfo(dtype).min <= min(numbers) and max(numbers) <= np.iinfo(dtype).max:
+                return np.array([int(n) for n in numbers], dtype=dtype)
+    # No array type holds these, so those that round to one float take neighbouring floats.
+    floats, last = {}, None
+    for number in sorted(set(numbers)):
+        last = float(number) if last is None else max(float(number), np.nextafter(last, np.inf))
+        floats[number] = last
+    return np.array([floats[n] for n in numbers])
+
+
+def _is_number(value: object) -> bool:
+    return hasattr(value, "as_integer_ratio") or isinstance(value, np.integer | np.bool_)
+
+
+def _number(numeral: str) -> int | float:
+    return int(numeral) if numeral.lstrip("+-").isdigit() and len(numeral) < 40 else float(numeral)
+
+
+def _decimal_mark(cells: dict[int, Cell], decimal: DecimalMark) -> tuple[str, list[int]]:
+    """Return a column's decimal mark, and the cells that leave it in doubt."""
+    if decimal in (".", ","):
+        return decimal, [i for i, cell in cells.items() if decimal not in cell.marks]
+    proven = proven_marks(cells.values())
+    mark = max(".,", key=proven.count)
+    other = "," if mark == "." else "."
+    if other in proven:
+        return mark, [i for i, cell in cells.items() if cell.marks == other]
+    either = [i for i, cell in cells.items() if len(cell.marks) == 2]
+    grouped = [i for i in either if other in cells[i].numeral]
+    if not proven:
+        pointed = [i for i in either if "." in cells[i].numeral] if decimal == "?" else []
+        return mark, grouped + pointed
+    # "1,200" beside "3.5" is 1200, unless "1500" shows that thousands are not being grouped.
+    if grouped and any(re.match(r"[+-]?\d{4}", cell.numeral) for cell in cells.values()):
+        return mark, grouped
+    return mark, []
