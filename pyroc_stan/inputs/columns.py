@@ -22,12 +22,18 @@ def tidy(text: object) -> str:
     return " ".join(unicodedata.normalize("NFC", str(text)).translate(INVISIBLE).split())
 
 
+def label_text(value: object) -> str:
+    """Return a cell as a label. Spreadsheets and missing values turn the label 1 into 1.0."""
+    return tidy(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
 def fold(text: object) -> str:
     """Return the form in which two labels are compared."""
     return tidy(text).casefold()
 
 
 MISSING_FOLDED = frozenset(map(fold, MISSING_TEXT))
+MISSING_SPELLINGS = sorted({*MISSING_TEXT, *MISSING_FOLDED})
 
 
 def listing(items: Sequence[str], total: int | None = None, most: int = 8) -> str:
@@ -43,11 +49,11 @@ def quote(value: object) -> str:
     return repr(str(value) if len(value) <= 60 else value[:57] + "...")
 
 
-def cells(column: pd.Series, wrong: NDArray[np.bool_]) -> str:
+def cells(column: pd.Series, wrong: NDArray[np.bool_], most: int = 8) -> str:
     """Name the first few wrong cells of a column, by value and row label."""
     rows = np.flatnonzero(wrong)
-    shown = [f"{quote(value)} (row {row})" for row, value in column.iloc[rows[:8]].items()]
-    return listing(shown, len(rows))
+    shown = [f"{quote(value)} (row {row})" for row, value in column.iloc[rows[:most]].items()]
+    return listing(shown, len(rows), most)
 
 
 def suggestion(name: object, names: Iterable[object]) -> str:
@@ -55,6 +61,20 @@ def suggestion(name: object, names: Iterable[object]) -> str:
     by_key = {_key(known): known for known in names}
     nearest = difflib.get_close_matches(_key(name), by_key, n=1, cutoff=0.5)
     return f" Did you mean {quote(by_key[nearest[0]])}?" if nearest else ""
+
+
+def distinct_values(column: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
+    """Return each row's index into the distinct values (-1 if missing), and those values."""
+    try:
+        codes, distinct = pd.factorize(column)
+    except TypeError as error:
+        raise DataError(f"{column.name} must have one value a row.") from error
+    return codes, distinct.tolist()
+
+
+def value_labels(column: pd.Series) -> Mapping[Any, str]:
+    """Return the label of each code, for a column from an SPSS or Stata file."""
+    return column.attrs.get("value_labels", {}).get(column.name, {})
 
 
 def match_name(name: object, names: Sequence[Any], kind: str = "column") -> Any:
@@ -81,8 +101,8 @@ def column_names(data: Any) -> list[Any]:
         return list(data)
     if isinstance(data, np.ndarray) and data.dtype.names:
         return list(data.dtype.names)
-    if hasattr(data, "columns") and hasattr(data, "shape"):
-        return list(getattr(type(data), "column_names", None) and data.column_names or data.columns)
+    if hasattr(data, "shape") and hasattr(data, "columns"):
+        return list(data.column_names if hasattr(type(data), "column_names") else data.columns)
     hint = " Read a file with read_table first." if isinstance(data, str) else ""
     raise DataError(
         f"data must be a data frame or a dict of columns, not {type(data).__name__}.{hint}"

@@ -1,5 +1,6 @@
 """Turn a marker's column into numbers that rank exactly as the data do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,8 +9,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyroc_stan.errors import DataError
-from pyroc_stan.inputs.columns import MISSING_FOLDED, cells, fold, listing, quote, tidy
-from pyroc_stan.inputs.numerals import exact_array, read_numbers
+from pyroc_stan.inputs.columns import (
+    MISSING_FOLDED,
+    cells,
+    distinct_values,
+    fold,
+    label_text,
+    listing,
+    quote,
+    tidy,
+    value_labels,
+)
+from pyroc_stan.inputs.numerals import DecimalMark, exact_array, read_numbers
 
 BOUNDS = ("", "<", "<=", ">", ">=")
 
@@ -24,6 +35,8 @@ class Marker:
         An index into `BOUNDS` for each row, if any row is censored.
     grades
         The label of each code, for ordered text.
+    caution
+        A note that also deserves a warning.
     """
 
     name: str
@@ -34,6 +47,7 @@ class Marker:
     below: float | None = None
     above: float | None = None
     notes: tuple[str, ...] = ()
+    caution: str | None = None
 
 
 def read_marker(column: pd.Series) -> Marker:
@@ -43,7 +57,11 @@ def read_marker(column: pd.Series) -> Marker:
         grades = tuple(tidy(label) for label in dtype.categories)
         codes = column.cat.codes.to_numpy().astype(np.int64)
         known = np.array([fold(grade) not in MISSING_FOLDED for grade in grades] + [False])
-        return Marker(name, codes, known[codes], grades=grades)
+        order = listing(
+            [grade for grade, real in zip(grades, known, strict=False) if real], most=20
+        )
+        note = f"Grades, from lowest to highest: {order}."
+        return Marker(name, codes, known[codes], grades=grades, notes=(note,))
     if dtype.kind in "mMc":
         raise DataError(f"The marker {name!r} holds {dtype} values. Convert it to real numbers.")
     if dtype.kind not in "biuf" or getattr(dtype, "itemsize", 0) > 8:
@@ -56,21 +74,39 @@ def read_marker(column: pd.Series) -> Marker:
     present = ~np.isnan(values) if dtype.kind == "f" else column.notna().to_numpy()
     if exact is np.uint64 and values.max(initial=0) <= np.iinfo(np.int64).max:
         values = values.astype(np.int64)  # unsigned values wrap around when negated
-    return Marker(name, values, present, notes=_labelled_values(column))
+    return Marker(name, values, present, caution=_labelled_values(column))
+
+
+def order_grades(column: pd.Series, grades: Sequence[str]) -> pd.Series:
+    """Return a column of text as an ordered Categorical. `grades` runs from lowest to highest."""
+    order = {fold(grade): code for code, grade in enumerate(grades)}
+    if len(order) < max(len(grades), 2) or "" in order:
+        raise DataError(f"The grades must be two or more different labels, not {list(grades)}.")
+    codes, distinct = distinct_values(column)
+    keys = [fold(label_text(value)) for value in distinct]
+    unknown = np.array([key not in order and key not in MISSING_FOLDED for key in keys] + [False])
+    if unknown.any():
+        raise DataError(
+            f"The marker {column.name!r} has values that are not among its grades: "
+            f"{cells(column, unknown[codes])}."
+        )
+    ranks = np.array([order.get(key, -1) for key in keys] + [-1])[codes]
+    ordered = pd.Categorical.from_codes(ranks, pd.Index(grades), ordered=True)
+    return pd.Series(ordered, column.index, name=column.name)
 
 
 def censor(marker: Marker, used: NDArray[np.bool_], counts: NDArray[np.int64] | None) -> Marker:
     """Give one value to everything beyond the least informative limit on each side."""
     if marker.bounds is None:
         return marker
-    values, notes = marker.values.astype(np.float64), list(marker.notes)
+    values, notes = marker.values.copy(), list(marker.notes)
     weights = used if counts is None else used * counts
     edges: dict[str, float] = {}
     for symbol, sign, side in (("<", 1, "below"), (">", -1, "above")):
         strict, weak = (used & (marker.bounds == BOUNDS.index(symbol + s)) for s in ("", "="))
         if not (strict | weak).any():
             continue
-        inward = sign * marker.values.astype(np.float64)
+        inward = sign * marker.values
         limit = inward[strict | weak].max()
         included = bool((inward[weak] == limit).any())
         # "<0.5" ranks below a measured 0.5, so it takes the float just beneath.
@@ -103,26 +139,23 @@ def _is_graded(dtype: pd.CategoricalDtype) -> bool:
     return bool(dtype.ordered) and not numeric
 
 
-def _labelled_values(column: pd.Series) -> tuple[str, ...]:
+def _labelled_values(column: pd.Series) -> str | None:
     """Point out numbers that a file labelled, such as 999 for "not measured"."""
-    labels = column.attrs.get("value_labels", {}).get(column.name, {})
+    labels = value_labels(column)
     found = [f"{code:g} ({quote(text)})" for code, text in labels.items() if (column == code).any()]
     if not found:
-        return ()
+        return None
     return (
         f"Values that the file labels but does not declare missing are ranked as numbers: "
-        f"{listing(found)}.",
+        f"{listing(found)}. If they mean no value, list them in `missing`."
     )
 
 
 def _read_cells(column: pd.Series) -> Marker:
     """Read a column of text or mixed objects, each distinct value once."""
     name = str(column.name)
-    try:
-        codes, distinct = pd.factorize(column.astype(object))
-    except TypeError as error:
-        raise DataError(f"The marker {name!r} must have one value a row.") from error
-    read = read_numbers(distinct.tolist(), column.attrs.get("decimal"))
+    codes, distinct = distinct_values(column)
+    read = read_numbers(distinct, DecimalMark(*column.attrs.get("decimal", ".")))
     # Missing rows have the code -1, so each table ends with their entry.
     if read.words.any():
         found = cells(column, np.append(read.words, False)[codes])
@@ -145,6 +178,7 @@ def _read_cells(column: pd.Series) -> Marker:
             "with `decimal`."
         )
     present = np.array([number is not None for number in read.numbers] + [False])
-    values = exact_array([0 if number is None else number for number in read.numbers] + [0])
     bounds = np.array([BOUNDS.index(bound) for bound in read.bounds] + [0], dtype=np.int8)
+    numbers = [0 if number is None else number for number in read.numbers]
+    values = exact_array([*numbers, 0], floats=bool(bounds.any()))
     return Marker(name, values[codes], present[codes], bounds[codes] if bounds.any() else None)

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_FOLDED, fold
 
-# What is known of the decimal mark: "." or "," for certain, "?" where both are common (files
-# with semicolons), and None where a point is taken for one unless the numbers show otherwise.
-DecimalMark = Literal[".", ",", "?"] | None
-
 SIGNS = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\uff1c": "<", "\uff1e": ">"}
+    {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\uff1c": "<", "\uff1e": ">", "\uff0e": "."}
     | dict.fromkeys("≤≦⩽", "<=")
     | dict.fromkeys("≥≧⩾", ">=")
 )
@@ -28,6 +24,13 @@ NUMERAL = {
     for mark, other in (".,", ",.")
 }
 UNGROUP = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
+
+
+class DecimalMark(NamedTuple):
+    """A file's decimal mark. Unless it is `certain`, a column's own numbers overrule it."""
+
+    mark: str  # ".", "," or "" where either is as likely
+    certain: bool = False
 
 
 class Cell(NamedTuple):
@@ -65,7 +68,13 @@ def proven_marks(cells: Iterable[Cell | None]) -> list[str]:
     return [cell.marks for cell in cells if cell and len(cell.marks) == 1]
 
 
-def read_numbers(values: Sequence[Any], decimal: DecimalMark = None) -> Numbers:
+def usual_mark(texts: Iterable[str], default: str) -> DecimalMark:
+    """Return the decimal mark that a file's cells show, if they agree."""
+    marks = set(proven_marks(map(take_apart, texts))) or {default}
+    return DecimalMark(marks.pop() if len(marks) == 1 else "")
+
+
+def read_numbers(values: Sequence[Any], decimal: DecimalMark | None = None) -> Numbers:
     """Read a column's distinct values, which may mix numbers with text."""
     cells = {i: take_apart(value) for i, value in enumerate(values) if isinstance(value, str)}
     readable = {i: cell for i, cell in cells.items() if cell}
@@ -77,7 +86,7 @@ def read_numbers(values: Sequence[Any], decimal: DecimalMark = None) -> Numbers:
     if len(percent) < len(readable) + len(values) - len(cells):
         words[percent] = True  # "5%" beside 0.07 or 7 could be on either scale
     unclear = np.zeros(len(values), dtype=bool)
-    mark, doubted = _decimal_mark(readable, decimal)
+    mark, doubted = _decimal_mark(readable, decimal or DecimalMark("."))
     unclear[doubted] = True
     bounds = [""] * len(values)
     for i, cell in readable.items():
@@ -86,21 +95,21 @@ def read_numbers(values: Sequence[Any], decimal: DecimalMark = None) -> Numbers:
     return Numbers(numbers, bounds, words, unclear)
 
 
-def exact_array(numbers: Sequence[Any]) -> NDArray[Any]:
+def exact_array(numbers: Sequence[Any], floats: bool = False) -> NDArray[Any]:
     """Return the numbers in an array that ties and orders them exactly as they are."""
     numbers = [n.item() if isinstance(n, np.generic) else n for n in numbers]
-    if all(isinstance(n, float) or abs(n) <= EXACT_INTEGERS and n == int(n) for n in numbers):
+    if all(isinstance(n, float) or (abs(n) <= EXACT_INTEGERS and n == int(n)) for n in numbers):
         return np.array(numbers, dtype=np.float64)
-    if all(abs(n) != np.inf and n == int(n) for n in numbers):
+    if not floats and all(abs(n) != np.inf and n == int(n) for n in numbers):
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= min(numbers) and max(numbers) <= np.iinfo(dtype).max:
                 return np.array([int(n) for n in numbers], dtype=dtype)
     # No array type holds these, so those that round to one float take neighbouring floats.
-    floats, last = {}, None
+    nudged, last = {}, None
     for number in sorted(set(numbers)):
         last = float(number) if last is None else max(float(number), np.nextafter(last, np.inf))
-        floats[number] = last
-    return np.array([floats[n] for n in numbers])
+        nudged[number] = last
+    return np.array([nudged[n] for n in numbers])
 
 
 def _is_number(value: object) -> bool:
@@ -113,19 +122,15 @@ def _number(numeral: str) -> int | float:
 
 def _decimal_mark(cells: dict[int, Cell], decimal: DecimalMark) -> tuple[str, list[int]]:
     """Return a column's decimal mark, and the cells that leave it in doubt."""
-    if decimal in (".", ","):
-        return decimal, [i for i, cell in cells.items() if decimal not in cell.marks]
+    if decimal.certain:
+        return decimal.mark, [i for i, cell in cells.items() if decimal.mark not in cell.marks]
     proven = proven_marks(cells.values())
-    mark = max(".,", key=proven.count)
-    other = "," if mark == "." else "."
-    if other in proven:
-        return mark, [i for i, cell in cells.items() if cell.marks == other]
-    either = [i for i, cell in cells.items() if len(cell.marks) == 2]
-    grouped = [i for i in either if other in cells[i].numeral]
-    if not proven:
-        pointed = [i for i in either if "." in cells[i].numeral] if decimal == "?" else []
-        return mark, grouped + pointed
+    mark = max(".,", key=proven.count) if proven else decimal.mark
+    if len(set(proven)) > 1:
+        return mark, [i for i, cell in cells.items() if mark not in cell.marks]
+    others = set(".,") - {mark}
+    doubted = [i for i, c in cells.items() if len(c.marks) == 2 and others & set(c.numeral)]
     # "1,200" beside "3.5" is 1200, unless "1500" shows that thousands are not being grouped.
-    if grouped and any(re.match(r"[+-]?\d{4}", cell.numeral) for cell in cells.values()):
-        return mark, grouped
-    return mark, []
+    if proven and doubted and not any(re.match(r"[+-]?\d{4}", c.numeral) for c in cells.values()):
+        return mark, []
+    return mark or ".", doubted

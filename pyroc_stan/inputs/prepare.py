@@ -101,9 +101,9 @@ def _read(status: Any, marker: Any, data: Any, positive: Any, counts: Any, subje
     if status is None or marker is None:
         raise DataError("Both a status and a marker are needed.")
     columns = gather(data, status=status, marker=marker, counts=counts, subject=subject)
-    if isinstance(status, str) and isinstance(marker, str):
-        if columns["status"].name == columns["marker"].name:
-            raise DataError(f"The status and the marker are the same column, {status!r}.")
+    named = isinstance(status, str) and isinstance(marker, str)
+    if named and columns["status"].name == columns["marker"].name:
+        raise DataError(f"The status and the marker are the same column, {status!r}.")
     if columns["status"].empty:
         raise DataError("The data have no rows.")
     groups = split_groups(columns["status"], positive, columns["marker"])
@@ -214,7 +214,7 @@ def _sample(
         below=marker.below,
         above=marker.above,
         missing=_missing(table),
-        notes=marker.notes,
+        notes=(*marker.notes, *filter(None, [marker.caution])),
     )
     _check_group_sizes(sample, sample.n_reference, sample.n_affected)
     if len(values) == 1:
@@ -226,9 +226,8 @@ def _sample(
         )
     if any(sample.missing):
         warn(_left_out(sample), DataWarning)
-    if marker.bounds is None:
-        for note in marker.notes:
-            warn(note, DataWarning)
+    if marker.caution:
+        warn(marker.caution, DataWarning)
     return sample
 
 

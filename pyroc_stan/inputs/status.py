@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 from pyroc_stan.errors import DataError
 from pyroc_stan.inputs.columns import (
     MISSING_FOLDED,
+    cells,
+    distinct_values,
     fold,
     gather,
+    label_text,
     listing,
     quote,
     suggestion,
-    tidy,
+    value_labels,
 )
 
 
@@ -65,10 +68,9 @@ def split_groups(column: pd.Series, positive: Any, marker: pd.Series | None = No
     if positive is None and (plain := _zeros_and_ones(column)):
         return plain
     name = str(column.name)
-    codes, distinct = pd.factorize(column)
-    labels = _labels(codes, distinct.tolist())
+    codes, labels = _labels(column)
     if len(labels) != 2:
-        raise DataError(_not_two_groups(name, labels, marker))
+        raise DataError(_not_two_groups(column, codes, labels, marker))
     key = _affected_key(column, labels, positive)
     affected = labels.pop(key)
     (reference,) = labels.values()
@@ -89,7 +91,7 @@ def _zeros_and_ones(column: pd.Series) -> Status | None:
     reference, affected = values == 0, values == 1
     if not (reference.any() and affected.any() and (reference | affected).all()):
         return None
-    if column.attrs.get("value_labels"):
+    if value_labels(column):
         return None
     labels = ("False", "True") if values.dtype == bool else ("0", "1")
     return Status(str(column.name), reference, affected, *labels)
@@ -105,17 +107,17 @@ def _key(label: object) -> Hashable:
     return {"true": 1, "false": 0}.get(text, text)
 
 
-def _labels(codes: NDArray[np.intp], distinct: list[Any]) -> dict[Hashable, _Label]:
+def _labels(column: pd.Series) -> tuple[NDArray[np.intp], dict[Hashable, _Label]]:
+    codes, distinct = distinct_values(column)
     rows = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:].tolist()
     labels: dict[Hashable, _Label] = {}
     for code, value in enumerate(distinct):
         key = _key(value)
         if key not in MISSING_FOLDED and key == key:
-            whole = isinstance(value, float) and value.is_integer()
-            label = labels.setdefault(key, _Label(tidy(int(value) if whole else value), []))
+            label = labels.setdefault(key, _Label(label_text(value), []))
             label.spellings.append(code)
             label.rows += rows[code]
-    return labels
+    return codes, labels
 
 
 def _tally(labels: dict[Hashable, _Label]) -> str:
@@ -126,7 +128,13 @@ def _tally(labels: dict[Hashable, _Label]) -> str:
     )
 
 
-def _not_two_groups(name: str, labels: dict[Hashable, _Label], marker: pd.Series | None) -> str:
+def _not_two_groups(
+    column: pd.Series,
+    codes: NDArray[np.intp],
+    labels: dict[Hashable, _Label],
+    marker: pd.Series | None,
+) -> str:
+    name = column.name
     if not labels:
         return f"The status {name!r} has no values."
     if len(labels) == 1:
@@ -136,18 +144,19 @@ def _not_two_groups(name: str, labels: dict[Hashable, _Label], marker: pd.Series
         )
     found = f"The status {name!r} must have two labels, but has {len(labels):,}: {_tally(labels)}."
     if marker is not None:
-        codes, distinct = pd.factorize(marker)
-        if len(in_marker := _labels(codes, distinct.tolist())) == 2:
+        if len(in_marker := _labels(marker)[1]) == 2:
             return (
                 f"{found} The marker {marker.name!r} has two: {_tally(in_marker)}. "
                 "Are they swapped? The status comes first."
             )
-    return f"{found} Recode or remove the rows that belong to neither group."
+    rarest = min(labels.values(), key=lambda label: label.rows)
+    example = cells(column, np.isin(codes, rarest.spellings), most=3)
+    return f"{found} Recode or remove the rows that are in neither group, such as {example}."
 
 
 def _affected_key(column: pd.Series, labels: dict[Hashable, _Label], positive: Any) -> Hashable:
     """Find `positive` among the labels, or among the codes that a file gave them."""
-    coded = column.attrs.get("value_labels", {}).get(column.name, {})
+    coded = value_labels(column)
     codes = {_key(code): _key(text) for code, text in coded.items() if _key(text) in labels}
     names = {_key(text): _key(code) for code, text in coded.items() if _key(code) in labels}
     if positive is None:

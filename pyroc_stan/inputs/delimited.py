@@ -1,0 +1,178 @@
+"""Read CSV and TSV files."""
+
+import codecs
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import Any
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from pyroc_stan.errors import DataError
+from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_SPELLINGS, quote
+from pyroc_stan.inputs.layout import HEAD_COLUMNS, HEAD_ROWS, Grid, find_header, name_columns
+from pyroc_stan.inputs.limits import check_size
+from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
+
+# In order of preference. A table has too few words to tell other code pages from these.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+SEPARATORS = "\t;,|"
+HEAD_CHARACTERS = 4_000_000
+# Older versions misround the last digit unless asked, which can tie neighbouring values.
+EXACT_FLOATS: dict[str, Any] = (
+    {"float_precision": "round_trip"}
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    else {}
+)
+
+
+def read_delimited(
+    content: bytes, header: int | None, decimal: DecimalMark | None, encoding: str | None
+) -> pd.DataFrame:
+    """Return a text file's table, indexed by row number, with its decimal mark in `attrs`."""
+    lines = content.count(b"\n") or content.count(b"\r")
+    check_size(rows=lines - 1)
+    text = _decode(content, encoding)
+    separator, head = _read_head(text)
+    start = find_header(head, header)
+    names, rows = _match_widths(head, start, separator)
+    check_size(rows=lines - start - 1, columns=len(names))
+    mark = decimal or _file_mark(rows, separator)
+    body = _parse(text, separator, start + 1, len(names), mark)
+    if len(body) < lines - start - 1:
+        _check_quotes(body, separator, start + 2)
+    table = name_columns(body, names, start + 2)
+    table.attrs["decimal"] = mark
+    return table
+
+
+def _decode(content: bytes, encoding: str | None) -> str:
+    try:
+        options = [codecs.lookup(encoding).name] if encoding else ENCODINGS
+    except LookupError:
+        raise DataError(f"There is no encoding {encoding!r}. Try cp1250, cp1251 or gbk.") from None
+    matches = charset_normalizer.from_bytes(content, cp_isolation=options, threshold=np.inf)
+    if not matches:
+        raise DataError(
+            f"It is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. If it is a CSV file, "
+            "give its `encoding`, or save it as UTF-8."
+        )
+    text = str(min(matches, key=lambda match: match.encoding == ENCODINGS[-1]))
+    if "\0" in text[:4]:
+        raise DataError("It is not a CSV, TSV, Excel, SPSS or Stata file.")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff")
+
+
+def _read_head(text: str) -> tuple[str, Grid]:
+    """Return the separator that splits the header and most of the first rows, and those rows."""
+    lines = text[:HEAD_CHARACTERS].split("\n", 10 * HEAD_ROWS)
+    if len(lines) > (1 if len(text) > HEAD_CHARACTERS else 10 * HEAD_ROWS):
+        lines.pop()  # it is cut short
+    heads = {}
+    for separator in SEPARATORS:
+        reader = csv.reader(
+            (line + "\n" for line in lines), delimiter=separator, skipinitialspace=True
+        )
+        try:
+            heads[separator] = list(islice(reader, HEAD_ROWS))
+        except csv.Error:  # a wide row is one overlong field to the wrong separator
+            heads[separator] = []
+
+    def merit(separator: str) -> tuple[bool, bool]:
+        head = heads[separator]
+        widths = [len(row) for row in head if any(row)]
+        if not widths or len(head[find_header(head)]) < 2:
+            return False, False
+        return True, 2 * sum(width > 1 for width in widths) > len(widths)
+
+    # Commas also occur inside the fields of other files, so they come late among equals.
+    separator = max(SEPARATORS, key=merit)
+    if not any(merit(separator)):
+        raise DataError(
+            "Its columns are not separated by commas, semicolons, tabs or bars."
+            if text.strip()
+            else "It is empty."
+        )
+    return separator, heads[separator]
+
+
+def _match_widths(head: Grid, start: int, separator: str) -> tuple[list[str], Grid]:
+    """Return a name for each field and the first data rows, none of which has more fields."""
+    names, rows = list(head[start]), head[start + 1 :]
+    filled = [row for row in rows if any(row)]
+    usual = Counter(map(len, filled)).most_common(1)[0][0] if filled else 0
+    if usual > len(names):
+        if not any(any(row[len(names) :]) for row in filled):
+            names += [""] * (usual - len(names))
+        elif separator != "," and len({row[0] for row in filled}) == len(filled):
+            names.insert(0, "")  # R's write.table gives row names no heading
+    for number, row in enumerate(rows, start + 2):
+        if len(row) > len(names):
+            raise DataError(_too_many_fields(number, len(row), len(names)))
+    return names, rows
+
+
+def _too_many_fields(row: int, fields: int, names: int) -> str:
+    return (
+        f"Row {row} has {fields} fields, but the header has {names}. A value that contains the "
+        'separator, such as "1,200" or "1,5", needs quotes around it.'
+    )
+
+
+def _file_mark(rows: Grid, separator: str) -> DecimalMark:
+    if separator == ",":
+        return DecimalMark(".")
+    cells = (cell for row in rows for cell in row[:HEAD_COLUMNS])
+    return usual_mark(cells, default="" if separator == ";" else ".")
+
+
+def _parse(text: str, separator: str, skip: int, width: int, mark: DecimalMark) -> pd.DataFrame:
+    content = text.encode()
+
+    def parse(**options: Any) -> pd.DataFrame:
+        return pd.read_csv(
+            io.BytesIO(content),
+            sep=separator,
+            skiprows=skip,
+            names=range(width),
+            decimal=mark.mark or "\x01",  # with no known mark, fractions stay text
+            skipinitialspace=True,
+            skip_blank_lines=False,
+            keep_default_na=False,
+            na_values=MISSING_SPELLINGS,
+            low_memory=False,
+            **EXACT_FLOATS,
+            **options,
+        )
+
+    try:
+        body = parse()
+    except pd.errors.ParserError as error:
+        if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
+            names, row, fields = map(int, found.groups())
+            raise DataError(_too_many_fields(row, fields, names)) from None
+        raise DataError(f"A quotation mark may be left open. {error}") from None
+    floats = body.select_dtypes("float")
+    sizes = np.abs(floats.to_numpy())
+    rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < 2**64)).any(axis=0)]
+    return parse(dtype=dict.fromkeys(rounded, object)) if len(rounded) else body
+
+
+def _check_quotes(body: pd.DataFrame, separator: str, first_row: int) -> None:
+    """Refuse a cell that has swallowed the rows between two stray quotation marks."""
+    for _, column in body.select_dtypes(exclude=["number", "bool"]).items():
+        broken = column[column.astype(str).str.contains("\n", regex=False, na=False)]
+        for row, cell in zip(broken.index, broken, strict=True):
+            for line in cell.split("\n")[1:]:
+                fields = line.split(separator)
+                if len(fields) >= body.shape[1] and any(map(take_apart, fields)):
+                    raise DataError(
+                        f"A quotation mark in row {first_row + row} is left open, so the rows "
+                        f"after it run into one cell: {quote(cell)}."
+                    )
