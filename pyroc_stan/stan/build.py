@@ -14,6 +14,7 @@ from pyroc_stan.stan.toolchain import EXE, Toolchain, cache_folder, find_toolcha
 
 # Every compiler option is here. A change to one recompiles each program when it is next used.
 STANC_OPTIONS = ("--O1",)
+EDITED_STANC_OPTIONS = ("--O0",)  # --O1 can turn valid Stan into C++ that does not compile
 MAKE_OPTIONS = ("O=3", "PRECOMPILED_HEADERS=false", "PYROC_CXXFLAGS=-pipe -w")
 
 _RULES = Path(__file__).with_name("program.mk")
@@ -86,7 +87,7 @@ def _compile(program: Program, toolchain: Toolchain, jobs: Jobs) -> Path:
     path = _executable_path(program, toolchain)
 
     def build(work: Path) -> None:
-        _stanc(program, toolchain, jobs, work, *STANC_OPTIONS, "--o=../model.hpp")
+        _stanc(program, toolchain, jobs, work, *_stanc_options(program), "--o=../model.hpp")
         _make("pyroc-program", work / path.name, toolchain, jobs)
 
     return _build_once(path, build, jobs)
@@ -130,6 +131,11 @@ def _stanc(program: Program, toolchain: Toolchain, jobs: Jobs, work: Path, *opti
     return output
 
 
+def _stanc_options(program: Program) -> tuple[str, ...]:
+    is_bundled = program.name in bundled_names() and program == Program.bundled(program.name)
+    return STANC_OPTIONS if is_bundled else EDITED_STANC_OPTIONS
+
+
 def _make(target: str, product: Path, toolchain: Toolchain, jobs: Jobs) -> None:
     env = toolchain.build_environment() | {
         "PYROC_WORK": product.parent.as_posix(),
@@ -157,7 +163,7 @@ def _key(toolchain: Toolchain, *contents: object) -> str:
 
 
 def _executable_path(program: Program, toolchain: Toolchain) -> Path:
-    key = _key(toolchain, STANC_OPTIONS, program.file, sorted(program.source.items()))
+    key = _key(toolchain, _stanc_options(program), program.file, sorted(program.source.items()))
     return cache_folder() / "programs" / key / f"stan_model{EXE}"
 
 
