@@ -19,7 +19,10 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 def tidy(text: object) -> str:
     """Return text without the differences that a reader cannot see."""
-    return " ".join(unicodedata.normalize("NFC", str(text)).translate(INVISIBLE).split())
+    text = str(text)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(INVISIBLE)
+    return " ".join(text.split())
 
 
 def label_text(value: object) -> str:

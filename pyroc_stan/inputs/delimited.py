@@ -14,14 +14,21 @@ import pandas as pd
 
 from pyroc_stan.errors import DataError
 from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_SPELLINGS, quote
-from pyroc_stan.inputs.layout import HEAD_COLUMNS, HEAD_ROWS, Grid, find_header, name_columns
+from pyroc_stan.inputs.layout import (
+    HEAD_COLUMNS,
+    HEAD_ROWS,
+    Grid,
+    find_header,
+    name_columns,
+    strip_text,
+)
 from pyroc_stan.inputs.limits import check_size
 from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 
 # In order of preference. A table has too few words to tell other code pages from these.
 ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;,|"
-HEAD_CHARACTERS = 4_000_000
+HEAD_BYTES = 4_000_000
 # Older versions misround the last digit unless asked, which can tie neighbouring values.
 EXACT_FLOATS: dict[str, Any] = (
     {"float_precision": "round_trip"}
@@ -36,21 +43,23 @@ def read_delimited(
     """Return a text file's table, indexed by row number, with its decimal mark in `attrs`."""
     lines = content.count(b"\n") or content.count(b"\r")
     check_size(rows=lines - 1)
-    text = _decode(content, encoding)
-    separator, head = _read_head(text)
+    content = _as_utf8(content, encoding)
+    separator, head = _read_head(content)
     start = find_header(head, header)
     names, rows = _match_widths(head, start, separator)
     check_size(rows=lines - start - 1, columns=len(names))
     mark = decimal or _file_mark(rows, separator)
-    body = _parse(text, separator, start + 1, len(names), mark)
+    body = _parse(content, separator, start + 1, len(names), mark)
     if len(body) < lines - start - 1:
         _check_quotes(body, separator, start + 2)
+    if _has_padding(content, separator):
+        body = strip_text(body)
     table = name_columns(body, names, start + 2)
     table.attrs["decimal"] = mark
     return table
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
+def _as_utf8(content: bytes, encoding: str | None) -> bytes:
     try:
         options = [codecs.lookup(encoding).name] if encoding else ENCODINGS
     except LookupError:
@@ -61,24 +70,25 @@ def _decode(content: bytes, encoding: str | None) -> str:
             f"It is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. If it is a CSV file, "
             "give its `encoding`, or save it as UTF-8."
         )
-    text = str(min(matches, key=lambda match: match.encoding == ENCODINGS[-1]))
-    if "\0" in text[:4]:
+    match = min(matches, key=lambda match: match.encoding == ENCODINGS[-1])
+    if match.encoding not in ("ascii", "utf_8"):
+        content = str(match).encode()
+    if b"\0" in content[:4]:
         raise DataError("It is not a CSV, TSV, Excel, SPSS or Stata file.")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff")
+    if re.search(rb"\r[^\n]", content[:10_000]):  # pandas miscounts rows that end in a bare CR
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.removeprefix(codecs.BOM_UTF8)
 
 
-def _read_head(text: str) -> tuple[str, Grid]:
+def _read_head(content: bytes) -> tuple[str, Grid]:
     """Return the separator that splits the header and most of the first rows, and those rows."""
-    lines = text[:HEAD_CHARACTERS].split("\n", 10 * HEAD_ROWS)
-    if len(lines) > (1 if len(text) > HEAD_CHARACTERS else 10 * HEAD_ROWS):
-        lines.pop()  # it is cut short
+    text = io.TextIOWrapper(io.BytesIO(content[:HEAD_BYTES]), "utf-8", errors="ignore")
+    lines = list(islice(text, 10 * HEAD_ROWS))
+    if len(content) > HEAD_BYTES and len(lines) > 1:
+        lines.pop()  # it may be cut short
     heads = {}
     for separator in SEPARATORS:
-        reader = csv.reader(
-            (line + "\n" for line in lines), delimiter=separator, skipinitialspace=True
-        )
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         try:
             heads[separator] = list(islice(reader, HEAD_ROWS))
         except csv.Error:  # a wide row is one overlong field to the wrong separator
@@ -87,7 +97,7 @@ def _read_head(text: str) -> tuple[str, Grid]:
     def merit(separator: str) -> tuple[bool, bool]:
         head = heads[separator]
         widths = [len(row) for row in head if any(row)]
-        if not widths or len(head[find_header(head)]) < 2:
+        if max(widths, default=0) < 2 or len(head[find_header(head)]) < 2:
             return False, False
         return True, 2 * sum(width > 1 for width in widths) > len(widths)
 
@@ -96,7 +106,7 @@ def _read_head(text: str) -> tuple[str, Grid]:
     if not any(merit(separator)):
         raise DataError(
             "Its columns are not separated by commas, semicolons, tabs or bars."
-            if text.strip()
+            if any(map(str.strip, lines))
             else "It is empty."
         )
     return separator, heads[separator]
@@ -132,9 +142,9 @@ def _file_mark(rows: Grid, separator: str) -> DecimalMark:
     return usual_mark(cells, default="" if separator == ";" else ".")
 
 
-def _parse(text: str, separator: str, skip: int, width: int, mark: DecimalMark) -> pd.DataFrame:
-    content = text.encode()
-
+def _parse(
+    content: bytes, separator: str, skip: int, width: int, mark: DecimalMark
+) -> pd.DataFrame:
     def parse(**options: Any) -> pd.DataFrame:
         return pd.read_csv(
             io.BytesIO(content),
@@ -162,6 +172,16 @@ def _parse(text: str, separator: str, skip: int, width: int, mark: DecimalMark) 
     sizes = np.abs(floats.to_numpy())
     rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < 2**64)).any(axis=0)]
     return parse(dtype=dict.fromkeys(rounded, object)) if len(rounded) else body
+
+
+def _has_padding(content: bytes, separator: str) -> bool:
+    """Tell whether a space ends a field or follows a quote. pandas drops only leading spaces."""
+    if b" " not in content:
+        return False
+    data = np.frombuffer(content, np.uint8)
+    spaces = np.flatnonzero(data[:-1] == ord(" "))
+    ends = np.isin(data[spaces + 1], list(f'{separator}"\r\n'.encode()))
+    return bool(ends.any() or (data[spaces - 1] == ord('"')).any() or content.endswith(b" "))
 
 
 def _check_quotes(body: pd.DataFrame, separator: str, first_row: int) -> None:

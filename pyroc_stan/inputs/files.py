@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pyroc_stan.errors import DataError
-from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_SPELLINGS, fold, tidy
+from pyroc_stan.inputs.columns import EXACT_INTEGERS, distinct_values, fold
 from pyroc_stan.inputs.delimited import read_delimited
 from pyroc_stan.inputs.labelled import READERS, apply_labels, read_labelled
 from pyroc_stan.inputs.layout import HEAD_ROWS
@@ -110,8 +110,9 @@ def _clean(table: pd.DataFrame, missing: list[str | float]) -> pd.DataFrame:
             table[j] = apply_labels(table[j], labels[names[j]])
         elif dtype.kind == "O":
             table[j] = _from_text(table[j], mark)
-    filled = table.notna().to_numpy().any(axis=1)
-    table = _whole_numbers(table if filled.all() else table[filled])
+    if table.iloc[:, -1:].isna().any(axis=None):
+        table = table.dropna(how="all")
+    table = _whole_numbers(table)
     table.columns = names
     table.attrs = {**about, "decimal": tuple(mark)}
     return table
@@ -133,18 +134,15 @@ def _without(column: pd.Series, codes: list[str | float], mark: DecimalMark) -> 
 
 
 def _from_text(column: pd.Series, mark: DecimalMark) -> pd.Series:
-    """Return a column as numbers if it plainly is, or else as text without stray spaces."""
-    first = read_numbers(column.iloc[:HEAD_ROWS].dropna().tolist(), mark)
-    if not first.words.any() and not column.astype(str).str.contains("[<>≤≥]", na=False).any():
-        codes, distinct = pd.factorize(column)
-        read = read_numbers(distinct.tolist(), mark)
-        if not (read.words.any() or read.unclear.any() or any(read.bounds)):
-            return _from_numbers(read.numbers, codes, column.index)
-    if pd.api.types.infer_dtype(column) == "string":
-        column = column.str.strip()
-    else:
-        column = column.map(lambda cell: tidy(cell) if isinstance(cell, str) else cell)
-    return column.mask(column.isin(MISSING_SPELLINGS))
+    """Return a column of text as numbers, if it plainly is that."""
+    for rows in (HEAD_ROWS, None):  # the first rows rule out most columns
+        codes, distinct = distinct_values(column.iloc[:rows])
+        if any(isinstance(cell, str) and cell[:1] in "<>≤≥" for cell in distinct):
+            return column
+        read = read_numbers(distinct, mark)
+        if read.words.any() or any(read.bounds):
+            return column
+    return column if read.unclear.any() else _from_numbers(read.numbers, codes, column.index)
 
 
 def _from_numbers(numbers: list[Any], codes: Any, index: pd.Index) -> pd.Series:

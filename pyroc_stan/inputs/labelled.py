@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from pyroc_stan.errors import DataError
+from pyroc_stan.inputs.layout import strip_text
 from pyroc_stan.inputs.limits import check_size
 
 READERS = {".sav": "read_sav", ".zsav": "read_sav", ".dta": "read_dta"}
@@ -26,6 +27,7 @@ def read_labelled(path: Path, encoding: str | None) -> pd.DataFrame:
         table, about = read(str(path), encoding=encoding)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise DataError(f"It is not a readable SPSS or Stata file ({error}).") from None
+    table = strip_text(table)
     table.index = pd.RangeIndex(1, len(table) + 1)
     table.attrs["value_labels"] = about.variable_value_labels
     return table

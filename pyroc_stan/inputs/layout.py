@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from pyroc_stan.errors import DataError
-from pyroc_stan.inputs.columns import MISSING_FOLDED, fold, label_text
+from pyroc_stan.inputs.columns import MISSING_FOLDED, MISSING_SPELLINGS, fold, label_text
 from pyroc_stan.inputs.numerals import take_apart
 
 Grid = Sequence[Sequence[Any]]
@@ -58,6 +58,17 @@ def name_columns(body: pd.DataFrame, header: Sequence[Any], first_row: int) -> p
     return body.loc[
         :, [bool(name) or body.iloc[:, j].notna().any() for j, name in enumerate(names)]
     ]
+
+
+def strip_text(body: pd.DataFrame) -> pd.DataFrame:
+    """Remove the spaces around text, and make "NA" and its like missing."""
+    for j, column in body.select_dtypes(["object", "string"]).items():
+        if pd.api.types.infer_dtype(column) == "string":
+            stripped = column.str.strip()
+        else:
+            stripped = column.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
+        body[j] = stripped.mask(stripped.isin(MISSING_SPELLINGS))
+    return body
 
 
 def _filled(row: Sequence[Any]) -> dict[int, str]:

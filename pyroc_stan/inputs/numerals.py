@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ SIGNS = str.maketrans(
     | dict.fromkeys("≤≦⩽", "<=")
     | dict.fromkeys("≥≧⩾", ">=")
 )
+PLAIN = re.compile(r"-?\d+(\.(\d\d?|\d{4,}))?")  # the usual case, for speed
 CELL = re.compile(r"(=?[<>]|[<>] ?=|) ?([+-]?(?:[\d.,][\d.,' ]*(?:e[+-]?\d+)?|inf|infinity)) ?(%?)")
 NUMERAL = {
     mark: re.compile(
@@ -52,8 +54,11 @@ class Numbers:
     unclear: NDArray[np.bool_]  # a number, but which depends on the decimal mark
 
 
+@lru_cache(maxsize=4096)  # a file's first rows are looked at several times
 def take_apart(text: str) -> Cell | None:
     """Return the parts of a number, or None if the text is not one."""
+    if PLAIN.fullmatch(text):
+        return Cell("", text, False, "." if "." in text else ".,")
     match = CELL.fullmatch(fold(text).translate(SIGNS))
     if not match:
         return None

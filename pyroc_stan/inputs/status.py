@@ -143,12 +143,11 @@ def _not_two_groups(
             "An ROC curve needs both an affected and a reference group."
         )
     found = f"The status {name!r} must have two labels, but has {len(labels):,}: {_tally(labels)}."
-    if marker is not None:
-        if len(in_marker := _labels(marker)[1]) == 2:
-            return (
-                f"{found} The marker {marker.name!r} has two: {_tally(in_marker)}. "
-                "Are they swapped? The status comes first."
-            )
+    if marker is not None and len(in_marker := _labels(marker)[1]) == 2:
+        return (
+            f"{found} The marker {marker.name!r} has two: {_tally(in_marker)}. "
+            "Are they swapped? The status comes first."
+        )
     rarest = min(labels.values(), key=lambda label: label.rows)
     example = cells(column, np.isin(codes, rarest.spellings), most=3)
     return f"{found} Recode or remove the rows that are in neither group, such as {example}."

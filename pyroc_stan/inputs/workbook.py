@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import listing, match_name, quote
-from pyroc_stan.inputs.layout import HEAD_ROWS, find_header, name_columns, used_columns
+from pyroc_stan.inputs.layout import HEAD_ROWS, find_header, name_columns, strip_text, used_columns
 from pyroc_stan.inputs.limits import check_size
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -35,7 +35,7 @@ def read_workbook(content: bytes, sheet: str | int | None, header: int | None) -
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]
     body = pd.DataFrame(grid[start + 1 :], columns=range(len(grid[start])), dtype=object)
-    return name_columns(body.mask(body == "").infer_objects(), grid[start], start + 2)
+    return name_columns(strip_text(body.mask(body == "").infer_objects()), grid[start], start + 2)
 
 
 def _check_unpacked_size(content: bytes) -> None:
