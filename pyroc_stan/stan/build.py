@@ -149,8 +149,8 @@ def _make(target: str, product: Path, toolchain: Toolchain, jobs: Jobs) -> None:
     status, output = jobs.run(command, cwd=toolchain.cmdstan, env=env)
     if status:
         raise StanError(
-            f"The C++ build failed, with the CmdStan in {toolchain.cmdstan}. A compile needs about "
-            f"{_GIGABYTES_PER_COMPILE} GB of free memory. Its output ends:\n"
+            f"The C++ build failed, with the CmdStan in {toolchain.cmdstan}. Allow "
+            f"{_GIGABYTES_PER_COMPILE} GB of free memory for it. Its output ends:\n"
             + output[-3000:].strip()
         )
 

@@ -10,7 +10,7 @@ from pyroc_stan.resources import STAN_FOLDER
 
 # Comments and strings match first, so an #include inside one is passed over, as stanc does.
 _INCLUDE = re.compile(
-    r"""//[^\n]*|/\*.*?\*/|"[^"\n]*"|\#include\s+(?P<path>"[^"\n]*"|'[^'\n]*'|<[^>\n]*>|\S+)""",
+    r"""//[^\n]*|/\*.*?\*/|"[^"\n]*"|\#include\s+(?P<path>"[^"\n]*"|<[^>\n]*>|\S+)""",
     re.DOTALL,
 )
 
@@ -133,7 +133,7 @@ def _leaves_folder(path: str) -> bool:
 
 def _read_into(source: dict[str, str], key: str, file: Path, folder: Path) -> None:
     def follow(match: re.Match[str]) -> str:
-        path = (match["path"] or "").strip("\"'<>")
+        path = (match["path"] or "").strip('"<>')
         if not (path and (folder / path).is_file()):
             return match[0]  # stanc reports a missing include, with its line
         outside = _leaves_folder(path)

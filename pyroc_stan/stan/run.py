@@ -4,6 +4,7 @@ CmdStanPy checks the options and turns them into arguments. The processes are st
 that a run can be interrupted cleanly and changes nothing in the caller's environment or logging.
 """
 
+import io
 import re
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import stanio
 from cmdstanpy.cmdstan_args import OptimizeArgs, SamplerArgs, positive_int
 from numpy.typing import ArrayLike, NDArray
@@ -33,6 +35,9 @@ SIG_FIGS = 8
 FULL_PRECISION = 17  # enough digits to give back the same double
 
 _ITERATION = re.compile(r"Iteration:\s+(\d+)")
+_OUTPUT_ERROR = re.compile(
+    r"(?<!following issue:\n)(?<!initial value\.\n)^Exception: .*", re.MULTILINE
+)
 _ECHO_END = re.compile(r"^num_threads = .*\n", re.MULTILINE)  # CmdStan first echoes its arguments
 
 
@@ -242,7 +247,15 @@ class _Workspace:
         lines = [line for line in file.read_bytes().splitlines() if not line.startswith(b"#")]
         if len(lines) < 2:
             raise self._failure(0, console)
-        return lines[0].decode(), np.loadtxt(lines[1:], delimiter=",", comments=None, ndmin=2)
+        rows = io.BytesIO(b"\n".join(lines[1:]))
+        if self.sig_figs > 12:  # pandas is twice as fast, but version 2 can miss the last digit
+            table = np.loadtxt(rows, delimiter=",", ndmin=2)
+        else:
+            table = pd.read_csv(rows, header=None, dtype=np.float64, low_memory=False).to_numpy()
+        # After an error in generated quantities, Stan writes NaN for them and carries on.
+        if np.isnan(table).any() and (error := _OUTPUT_ERROR.search(console)):
+            raise self._failure(0, error[0])
+        return lines[0].decode(), table
 
     def _failure(self, status: int, console: str) -> StanError:
         said = _ECHO_END.split(console, maxsplit=1)[-1].splitlines()

@@ -72,6 +72,8 @@ class Toolchain:
         if self.prefix and (compiler := self._own_compiler()):
             env = {k: v for k, v in env.items() if not _COMPILER_SETTINGS.fullmatch(k)}
             env["CXX"] = compiler
+            if "%" in str(self.prefix) and sys.platform != "darwin":
+                env["LDFLAGS"] = "-fno-use-linker-plugin"  # gcc garbles the plugin's path
             if sys.platform == "darwin" and "SDKROOT" not in env:
                 env["SDKROOT"] = subprocess.getoutput("xcrun --show-sdk-path")
         return env
