@@ -7,6 +7,8 @@ from pyroc_stan.inputs.sample import Sample
 
 Ints = NDArray[np.int64]
 
+CATEGORIES = 24
+
 
 def run_cuts(sample: Sample) -> Ints:
     """Return the cuts that merge only neighbouring values of one and the same group.

@@ -1,0 +1,49 @@
+"""Bayesian ROC analysis on Stan."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pyroc_stan import datasets as datasets
+    from pyroc_stan import stan as stan
+    from pyroc_stan.errors import ConvergenceWarning as ConvergenceWarning
+    from pyroc_stan.errors import DataError as DataError
+    from pyroc_stan.errors import DataWarning as DataWarning
+    from pyroc_stan.errors import ModelWarning as ModelWarning
+    from pyroc_stan.errors import StanError as StanError
+    from pyroc_stan.inputs.files import read_table as read_table
+    from pyroc_stan.models.fitting import fit as fit
+    from pyroc_stan.models.placements import placement_values as placement_values
+    from pyroc_stan.results.estimate import Estimate as Estimate
+    from pyroc_stan.results.rocfit import RocFit as RocFit
+
+# Each public name and its module, which is imported when the name is first used.
+_HOMES = {
+    "ConvergenceWarning": "errors",
+    "DataError": "errors",
+    "DataWarning": "errors",
+    "Estimate": "results.estimate",
+    "ModelWarning": "errors",
+    "RocFit": "results.rocfit",
+    "StanError": "errors",
+    "fit": "models.fitting",
+    "placement_values": "models.placements",
+    "read_table": "inputs.files",
+}
+_MODULES = ("datasets", "stan")
+
+__all__ = [*_HOMES, *_MODULES]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    if name == "__version__":
+        return import_module("importlib.metadata").version(__name__)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

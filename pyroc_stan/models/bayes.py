@@ -1,0 +1,90 @@
+"""Sample a posterior, and try harder if the first run does not converge."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pyroc_stan.errors import ConvergenceWarning, warn
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.outputs import describe, program_of, read_draws, stan_data
+from pyroc_stan.models.recipe import Arrays, Request
+from pyroc_stan.results.diagnostics import MAX_R_HAT, MIN_ESS, convergence, convergence_problem
+from pyroc_stan.results.record import Draws
+from pyroc_stan.results.rocfit import RocFit
+from pyroc_stan.stan import run
+from pyroc_stan.stan.program import Program
+
+_RETRIES = 2
+
+
+@dataclass(frozen=True)
+class Sampler:
+    """The settings of one run.
+
+    The warm-up is short because the programs' parameters are scaled to be near standard normal
+    in the posterior, and start there.
+    """
+
+    chains: int = 4
+    draws: int = 750
+    warmup: int = 200
+    adapt_delta: float = 0.85
+
+    def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
+        """Run NUTS."""
+        first, last = self.warmup // 8, self.warmup // 4
+        return run.sample(
+            program,
+            data,
+            seed=seed,
+            chains=self.chains,
+            draws=self.draws,
+            warmup=self.warmup,
+            inits=1.0,
+            adapt_delta=self.adapt_delta,
+            adapt_init_phase=first,
+            adapt_metric_window=min(125, self.warmup - first - last),
+            adapt_step_size=last,
+        )
+
+    def harder(self, draws: Draws) -> "Sampler":
+        """Return the settings that answer what was wrong with `draws`, if anything was."""
+        found, sampler = convergence(draws), self
+        if found.divergences:
+            sampler = replace(sampler, adapt_delta=1 - (1 - self.adapt_delta) / 4)
+        if not (found.r_hat < MAX_R_HAT and found.ess > MIN_ESS):
+            sampler = replace(sampler, draws=2 * self.draws, warmup=2 * self.warmup)
+        return sampler
+
+
+def sample_until_converged(
+    start: Sampler, fixed: Mapping[str, Any], attempt: Callable[[Sampler], Draws]
+) -> tuple[Draws, Sampler]:
+    """Run again with smaller steps or longer chains if need be, keeping the user's `fixed`."""
+    sampler = replace(start, **fixed)
+    draws = attempt(sampler)
+    for _ in range(_RETRIES):
+        harder = replace(sampler.harder(draws), **fixed)
+        if (harder.adapt_delta, harder.draws) == (sampler.adapt_delta, sampler.draws):
+            break
+        sampler, draws = harder, attempt(harder)
+    if problem := convergence_problem(draws):
+        warn(problem, ConvergenceWarning)
+    return draws, sampler
+
+
+def fit_bayes(sample: Sample, request: Request) -> RocFit:
+    """Fit a family's program by NUTS."""
+    recipe = request.recipe
+    inputs = recipe.inputs(sample, request)
+    program, data = program_of(request), stan_data(request, inputs)
+    draws, sampler = sample_until_converged(
+        Sampler(adapt_delta=recipe.adapt_delta),
+        request.sampler,
+        lambda sampler: read_draws(sampler.run(program, data, request.seed), request, inputs),
+    )
+    notes = [*inputs.notes, *(recipe.remarks(draws.parameters) if recipe.remarks else ())]
+    method = describe(
+        request, notes, chains=sampler.chains, draws=sampler.draws, warmup=sampler.warmup
+    )
+    return RocFit(sample, method, draws)

@@ -1,0 +1,64 @@
+"""Where programs evaluate their curves, as probit(fpr), and where their samplers start."""
+
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.recipe import Request, StanInputs
+from pyroc_stan.results.delong import sample_auc
+from pyroc_stan.results.record import Floats
+
+_SPACING = 0.2  # near fpr 0.5, with at most 100 subjects in the smaller group
+_STRETCH = 2.5  # the spacing grows with sqrt(1 + (x / _STRETCH)^2)
+
+
+def likelihood_nodes(
+    sample: Sample, count: int | None = None, lowest: float | None = None
+) -> Floats:
+    """Return the nodes that a gradient evaluates. They reach well past the reference data.
+
+    A curve's error falls with the square of the spacing, and the posterior's width with the
+    root of the sample size. So a spacing proportional to n^(-1/4) keeps their ratio.
+    """
+    reach = ndtri([0.01 / sample.n_reference, 1 - 0.1 / sample.n_reference])
+    if lowest is not None:
+        reach[0] = min(reach[0], lowest)
+    low, high = _STRETCH * np.arcsinh(reach / _STRETCH)
+    spacing = _SPACING * min(1, (100 / min(sample.n_reference, sample.n_affected)) ** 0.25)
+    count = count or int(np.ceil((high - low) / spacing)) + 1
+    return _STRETCH * np.sinh(np.linspace(low, high, count) / _STRETCH)
+
+
+def curve_nodes(sample: Sample) -> Floats:
+    """Return the nodes of the emitted curve. They are densest where concave curves turn."""
+    first = min(-3.2, ndtri(0.5 / sample.n_reference))
+    return np.concatenate(
+        [
+            first - np.array([3.2, 2.4, 1.8, 1.3, 0.9, 0.6, 0.4, 0.24, 0.14, 0.06]),
+            np.linspace(first, 0, round(-first / 0.045), endpoint=False),
+            np.linspace(0, 2, 30, endpoint=False),
+            np.linspace(2, 3.2, 11, endpoint=False),
+            [3.2, 3.35, 3.55, 3.8, 4.2],
+        ]
+    )
+
+
+def curve_inputs(
+    sample: Sample, request: Request, data: dict[str, Any], lowest: float | None = None
+) -> StanInputs:
+    """Add the nodes, and a guess at the AUC, to a likelihood's own data."""
+    nodes = likelihood_nodes(sample, int(request.settings.get("nodes", 0)), lowest)
+    emitted = curve_nodes(sample)
+    auc, variance, *sizes = sample_auc(sample)
+    margin = 0.3 / min(sizes)  # separated groups have AUC 1 and variance 0
+    shared = {
+        "N": len(nodes),
+        "node": nodes,
+        "N_curve": len(emitted),
+        "curve_node": emitted,
+        "auc_guess": 0.5 if request.prior_only else np.clip(auc, margin, 1 - margin),
+        "auc_guess_se": 0.25 if request.prior_only else max(np.sqrt(variance), margin),
+    }
+    return StanInputs(data | shared, fpr=np.concatenate([[0], ndtr(emitted), [1]]))

@@ -1,0 +1,111 @@
+"""From a request to a program's inputs, and from its output to a fit."""
+
+from collections.abc import Iterable
+from functools import cache
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+
+from pyroc_stan.errors import StanError
+from pyroc_stan.models.priors import prior_data
+from pyroc_stan.models.recipe import Arrays, Request, StanInputs
+from pyroc_stan.results.record import Draws, Floats, Method
+from pyroc_stan.stan.program import Program
+from pyroc_stan.stan.toolchain import find_toolchain
+
+_CURVE = ("auc", "fpr", "tpr", "threshold", "position")
+_STATS = {
+    "lp__": "lp",
+    "divergent__": "diverging",
+    "treedepth__": "tree_depth",
+    "n_leapfrog__": "n_steps",
+    "stepsize__": "step_size",
+    "energy__": "energy",
+    "accept_stat__": "acceptance_rate",
+}
+_ROUNDING = 1e-6
+
+
+def program_of(request: Request) -> Program:
+    """Return the user's program, or else the family's own."""
+    return request.program or Program.bundled(request.recipe.program)
+
+
+def stan_data(request: Request, inputs: StanInputs) -> dict[str, Any]:
+    """Return everything that the program reads."""
+    return {**prior_data(request.recipe, request.priors), **request.settings, **inputs.data}
+
+
+def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
+    """Sort a program's output into its curve, its parameters and the sampler's columns."""
+    fpr, tpr = _curve(output, inputs)
+    parameters = {
+        name: value for name, value in output.items() if name not in _CURVE and name[-2:] != "__"
+    }
+    threshold = output.get("threshold")
+    return Draws(
+        auc=output["auc"],
+        fpr=fpr,
+        tpr=tpr,
+        threshold=inputs.to_units(threshold) if inputs.to_units and threshold is not None else None,
+        position=output.get("position"),
+        cuts=inputs.cuts if "position" in output else None,
+        parameters=parameters,
+        scalars=tuple(
+            name
+            for name in (parameters if request.program else request.recipe.scalars)
+            if parameters[name].ndim == 2
+        ),
+        stats={_STATS[name]: output[name] for name in _STATS if "divergent__" in output},
+    )
+
+
+def _curve(output: Arrays, inputs: StanInputs) -> tuple[Floats, Floats]:
+    """Return the emitted curve. An edited program may have broken the contract, so check it."""
+    fpr = output.get("fpr", None if inputs.fpr is None else inputs.fpr[None, None])
+    if fpr is None or "tpr" not in output or "auc" not in output:
+        raise StanError("The program must emit its curve and its area: see docs/stan.md.")
+    if fpr.shape[2:] != output["tpr"].shape[2:]:
+        raise StanError("The program must emit one tpr for each node, the two ends included.")
+    return _from_0_to_1("fpr", fpr), _from_0_to_1("tpr", output["tpr"])
+
+
+def _from_0_to_1(name: str, rates: Floats) -> Floats:
+    tidy = np.clip(np.maximum.accumulate(rates, axis=-1), 0, 1)
+    tidy[..., 0], tidy[..., -1] = 0, 1
+    if not np.abs(tidy - rates).max() < _ROUNDING:
+        raise StanError(f"The program's {name} must rise from 0 to 1 in every draw, and does not.")
+    return tidy
+
+
+def describe(request: Request, notes: Iterable[str] = (), **run: int) -> Method:
+    """Return the record of a fit that ran a Stan program. `run` has its chains, draws, warmup."""
+    program, edited = program_of(request), request.program is not None
+    bayesian = request.inference == "bayes"
+    caveat = [f"as passed to {program.file}, which has the last word:"] * edited
+    return Method(
+        model=request.model,
+        title=f"the edited program {program.file}" if edited else request.family.title,
+        seed=request.seed,
+        concave=request.family.concave and not edited,
+        likelihood=request.likelihood,
+        inference=request.inference,
+        reference_model=request.reference_model,
+        chains=run.get("chains", 1),
+        draws=run["draws"],
+        warmup=run.get("warmup", 0),
+        priors=request.priors.values if bayesian else {},
+        prior_text=(*caveat, *request.priors.text) if bayesian else (),
+        settings=request.settings,
+        reason=request.reason,
+        notes=tuple(notes),
+        threshold_refusal=request.recipe.threshold_refusal,
+        source=program.source,
+        versions=_versions() | {"cmdstan": ".".join(map(str, find_toolchain().version))},
+    )
+
+
+@cache
+def _versions() -> dict[str, str]:
+    return {name: version(name) for name in ("pyroc_stan", "cmdstanpy", "numpy")}

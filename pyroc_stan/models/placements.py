@@ -1,0 +1,123 @@
+"""Placement values, and the data of the concave paper's two-stage likelihood."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from pyroc_stan.inputs.prepare import prepare_rows
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.arguments import check_choice, resolve_seed
+from pyroc_stan.models.categories import CATEGORIES
+from pyroc_stan.models.nodes import curve_inputs
+from pyroc_stan.models.recipe import Request, StanInputs
+from pyroc_stan.models.standardise import standard_scores
+from pyroc_stan.results.delong import share_ahead
+from pyroc_stan.results.record import Floats
+
+# On the probit scale: a modelled placement value is known to within _HALF_WIDTH, and one
+# beyond _LIMITS is only known to be beyond them.
+_HALF_WIDTH = 0.02
+_LIMITS = (-8.0, 5.0)
+
+_NOTE = (
+    "The placement values are taken as known, so the intervals leave out the reference group's "
+    "uncertainty and are too narrow. likelihood='ranks' includes it."
+)
+
+
+def _normal_reference(sample: Sample, seed: int) -> Floats:
+    """Return probit(placement value) at each value, from the reference mean and SD."""
+    scores = standard_scores(sample, "reference_model='normal'")
+    mean, variance = scores.moments(sample.reference)
+    return np.asarray((mean - scores.values) / np.sqrt(variance))
+
+
+MODELLED_REFERENCES: dict[str, Callable[[Sample, int], Floats]] = {"normal": _normal_reference}
+REFERENCE_MODELS = ("empirical", *MODELLED_REFERENCES)
+
+
+def placement_values(
+    status: Any,
+    marker: Any,
+    data: Any = None,
+    *,
+    reference_model: str = "empirical",
+    positive: Any = None,
+    direction: str = "higher",
+    seed: int | None = None,
+) -> Floats:
+    """Return the share of the reference group that is more suspicious than each affected subject.
+
+    Parameters
+    ----------
+    status, marker, data, positive, direction
+        As in `fit`.
+    reference_model : {"empirical", "normal", "dpm"}
+        The reference distribution: its sample, with ties at half; a normal distribution; or
+        the posterior mean of a Bayesian mixture of normals.
+    seed : int, optional
+        For the mixture's sampler.
+
+    Returns
+    -------
+    numpy.ndarray
+        One value per affected row, in the rows' order. It is NaN where the marker is missing.
+
+    Examples
+    --------
+    >>> placement_values([0, 0, 0, 0, 1, 1], [1, 2, 3, 4, 3, 9]).tolist()
+    [0.375, 0.0]
+    """
+    check_choice("reference_model", reference_model, REFERENCE_MODELS)
+    sample, rows = prepare_rows(status, marker, data, positive=positive, direction=direction)
+    if reference_model in MODELLED_REFERENCES:
+        values = ndtr(MODELLED_REFERENCES[reference_model](sample, resolve_seed(seed)))
+    else:
+        values = share_ahead(sample.reference)
+    return np.append(values, np.nan)[rows.value[rows.affected]]
+
+
+def placement_inputs(sample: Sample, request: Request) -> StanInputs:
+    """Count the placement values in a few intervals."""
+    present = sample.affected > 0
+    lower, upper = (end[present] for end in _intervals(sample, request))
+    categories = int(request.settings.get("categories", CATEGORIES))
+    lower, upper, counts = _merge(lower, upper, sample.affected[present], categories)
+    if request.prior_only:
+        lower, upper, counts = np.zeros(1), np.ones(1), counts[:1]
+    data = {"ranks": 0, "J": len(counts), "affected": counts, "from": lower, "to": upper}
+    inputs = curve_inputs(sample, request, data | {"reference": []}, ndtri(upper[0]) - 0.5)
+    return replace(inputs, notes=(_NOTE,))
+
+
+def _intervals(sample: Sample, request: Request) -> tuple[Floats, Floats]:
+    """Return the ends of the interval in which each value's placement value lies."""
+    if request.reference_model in MODELLED_REFERENCES:
+        probit = MODELLED_REFERENCES[request.reference_model](sample, request.seed)
+        low, high = _LIMITS
+        inside = np.clip(probit, low, high)
+        return (
+            np.where(probit <= low, 0, ndtr(inside - _HALF_WIDTH)),
+            np.where(probit >= high, 1, ndtr(inside + _HALF_WIDTH)),
+        )
+    # n reference values cut (0, 1) into n + 1 gaps. A tie spans the gaps on both sides.
+    reached = np.cumsum(sample.reference)
+    gaps = sample.n_reference + 1
+    return (reached - sample.reference) / gaps, (reached + 1) / gaps
+
+
+def _merge(lower: Floats, upper: Floats, counts: Any, most: int) -> tuple[Floats, Floats, Any]:
+    """Join equal intervals, then neighbours, into at most `most`, finer in both tails."""
+
+    def join(starts_group: Any) -> tuple[Floats, Floats, Any]:
+        first = np.flatnonzero(np.append(True, starts_group))
+        return lower[first], np.maximum.reduceat(upper, first), np.add.reduceat(counts, first)
+
+    lower, upper, counts = join((np.diff(lower) > 0) | (np.diff(upper) > 0))
+    if len(counts) <= most:
+        return lower, upper, counts
+    group = np.floor(most * np.arcsin(np.sqrt(share_ahead(counts))) * 2 / np.pi)
+    return join(np.diff(group) > 0)

@@ -1,0 +1,39 @@
+"""Turn the `priors` argument into the settings that a program reads."""
+
+from collections.abc import Collection, Mapping
+
+from pyroc_stan.models.arguments import check_choice, check_number
+from pyroc_stan.models.recipe import Priors, Recipe
+
+PriorsArgument = str | Mapping[str, float] | None
+
+
+def resolve_priors(recipe: Recipe, wanted: PriorsArgument, added: Collection[str] = ()) -> Priors:
+    """Return the priors in force. `added` names the inputs that an edited program adds."""
+    if wanted is None or isinstance(wanted, Mapping):
+        overrides = dict(wanted or {})
+    else:
+        check_choice("priors, if not a mapping of settings,", wanted, ("paper",))
+        overrides = {"paper": 1}
+    base = recipe.priors
+    if overrides.pop("paper", 0):
+        if recipe.paper_priors is None:
+            raise ValueError(
+                "priors='paper' applies only to the concave paper's models: pcn and spcn, and "
+                "binormal, proper_binormal and bigamma with likelihood='scores'."
+            )
+        base = Priors({"paper": 1, **recipe.paper_priors.values}, recipe.paper_priors.text)
+    values = dict(base.values)
+    for name, value in overrides.items():
+        check_choice("A prior's name", name, [*base.values, *added])
+        values[name] = check_number(name, value, signed=name.endswith("_mean") or name in added)
+    text = [line.format(**values) for line in base.text]
+    return Priors(
+        values, (*text, *(f"{name} = {values[name]:g}" for name in added if name in values))
+    )
+
+
+def prior_data(recipe: Recipe, priors: Priors) -> dict[str, float]:
+    """Return every prior setting that the program declares, in force or not."""
+    unused = recipe.paper_priors.values if recipe.paper_priors else {}
+    return {"paper": 0, **unused, **recipe.priors.values, **priors.values}

@@ -1,0 +1,40 @@
+"""The data of the rank likelihood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.categories import CATEGORIES, Ints, category_counts, category_cuts
+from pyroc_stan.models.nodes import curve_inputs
+from pyroc_stan.models.recipe import Request, StanInputs
+from pyroc_stan.results.delong import sample_auc
+
+_NOTABLE_TIES = 0.05
+
+
+def rank_inputs(sample: Sample, request: Request, cuts: Ints | None = None) -> StanInputs:
+    """Count each group in each category. Nothing else about the values reaches Stan."""
+    if cuts is None:
+        cuts = category_cuts(sample, int(request.settings.get("categories", CATEGORIES)))
+    if request.prior_only:
+        cuts = cuts[:0]  # one category says nothing about the curve
+    reference, affected = category_counts(sample, cuts)
+    data = {"ranks": 1, "J": len(affected), "reference": reference, "affected": affected}
+    inputs = curve_inputs(sample, request, data | {"from": [], "to": []})
+    return replace(inputs, cuts=cuts, notes=_tie_notes(sample))
+
+
+def tied_share(sample: Sample) -> float:
+    """Return the share of reference-affected pairs that have one value."""
+    return float(np.dot(sample.reference / sample.n_reference, sample.affected) / sample.n_affected)
+
+
+def _tie_notes(sample: Sample) -> tuple[str, ...]:
+    if (tied := tied_share(sample)) < _NOTABLE_TIES:
+        return ()
+    return (
+        f"{tied:.0%} of the pairs of a reference and an affected subject are tied. The AUC is that "
+        "of a smooth curve through the marker's operating points. With ties at half credit "
+        f"(model='empirical') it is {sample_auc(sample)[0]:.3f}.",
+    )

@@ -1,0 +1,129 @@
+"""What the package must know about a Stan program in order to run it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.categories import Ints
+from pyroc_stan.results.record import Floats
+
+if TYPE_CHECKING:
+    from pyroc_stan.results.rocfit import RocFit
+    from pyroc_stan.stan.program import Program
+
+Arrays = Mapping[str, Floats]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """A set of priors: their settings, which reach Stan as data, and the same in words.
+
+    Each line of `text` is formatted with the settings. A name that ends in `_sd` is a width,
+    and one that ends in `_mean` may have any sign; all others must be positive.
+    """
+
+    values: Mapping[str, float]
+    text: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class StanInputs:
+    """A sample as one likelihood's programs read it.
+
+    Attributes
+    ----------
+    fpr
+        The emitted curve's nodes, for a program that does not emit its own.
+    cuts
+        The cuts between categories, for a program that emits their positions.
+    to_units
+        Turns emitted thresholds into the marker's own units.
+    """
+
+    data: Mapping[str, Any]
+    fpr: Floats | None = None
+    cuts: Ints | None = None
+    to_units: Callable[[Floats], Floats] | None = None
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """One family under one likelihood.
+
+    Attributes
+    ----------
+    program
+        The Stan file's name.
+    inputs
+        Prepares the program's data.
+    engines
+        What fits it, for each value of `inference`.
+    paper_priors
+        What `priors="paper"` means, if the concave paper has this model.
+    settings
+        Further arguments of `fit` that reach Stan as data, with their defaults.
+    options
+        Further arguments of `fit` that `inputs` reads.
+    scalars
+        The parameters worth reporting. They must not switch labels.
+    remarks
+        Reads the draws for anything that the reader of a fit should know.
+    """
+
+    program: str
+    inputs: Callable[[Sample, "Request"], StanInputs]
+    engines: Mapping[str, Callable[[Sample, "Request"], "RocFit"]]
+    priors: Priors
+    paper_priors: Priors | None = None
+    settings: Mapping[str, float] = field(default_factory=dict)
+    options: tuple[str, ...] = ()
+    scalars: tuple[str, ...] = ()
+    adapt_delta: float = 0.85
+    remarks: Callable[[Arrays], tuple[str, ...]] | None = None
+    threshold_refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Family:
+    """A family of ROC curves, with its recipe for each likelihood."""
+
+    title: str
+    concave: bool
+    recipes: Mapping[str, Recipe]
+
+
+@dataclass(frozen=True)
+class Request:
+    """The checked arguments of one fit.
+
+    Attributes
+    ----------
+    settings
+        The recipe's settings, and those of its options that the user gave.
+    sampler
+        Those of `chains`, `draws`, `warmup` and `adapt_delta` that the user gave.
+    program
+        The user's edited program, if any.
+    prior_only
+        Leave out what the data say about the curve, to see the prior.
+    """
+
+    model: str
+    family: Family
+    likelihood: str
+    inference: str
+    seed: int
+    priors: Priors
+    settings: Mapping[str, float]
+    sampler: Mapping[str, Any]
+    reference_model: str | None = None
+    program: "Program | None" = None
+    reason: str | None = None
+    prior_only: bool = False
+
+    @property
+    def recipe(self) -> Recipe:
+        """The family's recipe for this likelihood."""
+        return self.family.recipes[self.likelihood]

@@ -1,0 +1,94 @@
+/*
+ * A mixture of binormal ROC curves, under the rank likelihood. It can take any shape.
+ *
+ * On the scale where the reference group is Normal(0, 1), the affected group is
+ * sum_k weight_k Normal(mu_k, sigma_k), and so
+ *
+ *   ROC(t) = sum_k weight_k Phi(a_k + b_k probit(t)),   a_k = mu_k / sigma_k, b_k = 1 / sigma_k.
+ *
+ * The components' means are normal, with a standard deviation of atom_sd typical widths, and
+ * their widths are lognormal. The whole mixture is then scaled to the standard deviation
+ * exp(log_spread), and shifted so that the AUC is close to Phi(m). So m ~ Normal(0, 1) would
+ * make the AUC uniform between 0 and 1.
+ */
+functions {
+  #include functions/curves.stanfunctions
+  #include functions/ranks.stanfunctions
+  #include functions/mixtures.stanfunctions
+  
+  /** The tpr at the nodes x = probit(fpr), and at both ends. */
+  vector mixture_tpr(data vector x, vector weight, vector mu, vector sigma) {
+    int N = rows(x);
+    int K = rows(mu);
+    matrix[N, K] shifted = rep_matrix(x, K) + rep_matrix(mu', N);
+    matrix[N, K] z = diag_post_multiply(shifted, inv(sigma));
+    // The kernel. Phi_approx is within 0.00014 of Phi, and much cheaper.
+    return with_ends(Phi_approx(z) * weight);
+  }
+}
+data {
+  int<lower=1> J; // categories, most suspicious first
+  vector<lower=0>[J] affected; // affected subjects in each
+  vector<lower=0>[J] reference; // reference subjects in each
+  
+  int<lower=3> N; // the likelihood's nodes, as probit(fpr)
+  vector[N] node;
+  int<lower=3> N_curve; // the emitted curve's nodes, as probit(fpr)
+  vector[N_curve] curve_node;
+  real<lower=0, upper=1> auc_guess; // only centres and scales the sampler's coordinates
+  real<lower=0> auc_guess_se;
+  
+  int<lower=2> components; // K
+  
+  real m_mean;
+  real<lower=0> m_sd;
+  real log_spread_mean;
+  real<lower=0> log_spread_sd;
+  real<lower=0> atom_sd;
+  real<lower=0> log_width_sd;
+  real<lower=0> weight_shape; // weight ~ Dirichlet(weight_shape, ..., weight_shape)
+}
+transformed data {
+  int K = components;
+  vector[J] size = reference + affected;
+  vector[N + 2] node_fpr = with_ends(Phi(node));
+  real m_guess = inv_Phi(auc_guess);
+  real m_scale = fmin(1, auc_guess_se / exp(std_normal_lpdf(m_guess)));
+}
+parameters {
+  real<offset=m_guess, multiplier=m_scale> m;
+  real<multiplier=m_scale> log_spread;
+  vector[K] atom;
+  vector[K] width_raw;
+  simplex[K] weight;
+  vector[J] share_raw;
+}
+transformed parameters {
+  vector[K] mu;
+  vector[K] sigma;
+  {
+    vector[K] width = exp(log_width_sd * width_raw);
+    real scale = exp(log_spread)
+                 / sqrt(mixture_variance(weight, atom_sd * atom, width));
+    sigma = scale * width;
+    mu = shift_means(weight, scale * atom_sd * atom, sigma, m,
+                     exp(log_spread));
+  }
+}
+model {
+  m ~ normal(m_mean, m_sd);
+  log_spread ~ normal(log_spread_mean, log_spread_sd);
+  atom ~ std_normal();
+  width_raw ~ std_normal();
+  target += (weight_shape - 1) * sum(log(weight)); // Dirichlet
+  
+  target += ranks_log_density(reference, affected, share_raw, node_fpr,
+              mixture_tpr(node, weight, mu, sigma));
+}
+generated quantities {
+  vector[N_curve + 2] tpr = mixture_tpr(curve_node, weight, mu, sigma);
+  real auc = area(with_ends(Phi(curve_node)), tpr);
+  // The pooled positions of the cuts between categories.
+  vector[J - 1] position = positions(running_mass(share_raw, size));
+}
+

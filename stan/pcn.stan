@@ -1,0 +1,101 @@
+/*
+ * pCN: the parametric concave ROC curve of Ghosal and Chen.
+ *
+ *   placement value | W  ~  Uniform(0, W)
+ *   probit(W)            ~  Normal(mu, sigma)
+ *
+ * W is integrated out, so no parameter belongs to a subject.
+ *
+ * The parameters are m = mu / sqrt(1 + sigma^2) and log_spread = log(sigma). The AUC is
+ * 1 - Phi(m) / 2, so m ~ Normal(0, 1) would make it uniform between 0.5 and 1.
+ *
+ * With paper = 1 the priors are the paper's: mu ~ Normal(0, mu_sd) and
+ * sigma^2 ~ InvGamma(variance_shape, variance_scale).
+ */
+functions {
+  #include functions/curves.stanfunctions
+  #include functions/ranks.stanfunctions
+  #include functions/placements.stanfunctions
+  #include functions/concave.stanfunctions
+  
+  /** The distribution function of probit(W) at x. The curve and the AUC follow from it. */
+  vector mixing_distribution(data vector x, real mu, real sigma) {
+    // The kernel.
+    return Phi((x - rep_vector(mu, rows(x))) / sigma);
+  }
+}
+data {
+  int<lower=0, upper=1> ranks; // 1 for the rank likelihood, 0 for placement values
+  int<lower=1> J; // categories, most suspicious first
+  vector<lower=0>[J] affected; // affected subjects in each
+  vector<lower=0>[ranks ? J : 0] reference; // reference subjects in each
+  vector<lower=0, upper=1>[ranks ? 0 : J] from; // the placement values that each spans
+  vector<lower=0, upper=1>[ranks ? 0 : J] to;
+  
+  int<lower=3> N; // the likelihood's nodes, as probit(fpr)
+  vector[N] node;
+  int<lower=3> N_curve; // the emitted curve's nodes, as probit(fpr)
+  vector[N_curve] curve_node;
+  real<lower=0, upper=1> auc_guess; // only centres and scales the sampler's coordinates
+  real<lower=0> auc_guess_se;
+  
+  int<lower=0, upper=1> paper; // which priors apply
+  real m_mean;
+  real<lower=0> m_sd;
+  real log_spread_mean;
+  real<lower=0> log_spread_sd;
+  real<lower=0> mu_sd;
+  real<lower=0> variance_shape;
+  real<lower=0> variance_scale;
+}
+transformed data {
+  vector[N + 2] node_fpr = with_ends(Phi(node));
+  vector[N] edge = cell_edges(node);
+  vector[N_curve + 2] curve_fpr = with_ends(Phi(curve_node));
+  vector[N_curve] curve_edge = cell_edges(curve_node);
+  matrix[rows(from), N + 2] interval = interval_matrix(from, to, node_fpr);
+  real m_guess = inv_Phi(2 * (1 - fmax(auc_guess, 0.5 + auc_guess_se)));
+  real m_scale = fmin(1, 2 * auc_guess_se / exp(std_normal_lpdf(m_guess)));
+}
+parameters {
+  real<offset=m_guess, multiplier=m_scale> m;
+  real<multiplier=0.5> log_spread;
+  vector[rows(reference)] share_raw;
+}
+transformed parameters {
+  real sigma = exp(log_spread);
+  real mu = m * sqrt(1 + sigma * sigma);
+}
+model {
+  if (paper) {
+    target += normal_lupdf(mu | 0, mu_sd);
+    target += inv_gamma_lupdf(square(sigma) | variance_shape, variance_scale);
+    target += 0.5 * log1p(square(sigma)) + 2 * log_spread; // the Jacobian of (mu, sigma^2)
+  } else {
+    m ~ normal(m_mean, m_sd);
+    log_spread ~ normal(log_spread_mean, log_spread_sd);
+  }
+  
+  vector[N] G = mixing_distribution(edge, mu, sigma);
+  vector[N + 2] node_tpr = concave_tpr(G, node_fpr);
+  if (ranks) {
+    target += ranks_log_density(reference, affected, share_raw, node_fpr,
+                node_tpr);
+  } else {
+    target += cells_log_likelihood(affected, interval * node_tpr);
+  }
+}
+generated quantities {
+  vector[N_curve + 2] tpr; // at curve_fpr
+  real auc;
+  vector[ranks ? J - 1 : 0] position; // pooled, of the cuts between categories
+  {
+    vector[N_curve] G = mixing_distribution(curve_edge, mu, sigma);
+    tpr = concave_tpr(G, curve_fpr);
+    auc = area(curve_fpr, tpr);
+  }
+  if (ranks) {
+    position = positions(running_mass(share_raw, reference + affected));
+  }
+}
+
