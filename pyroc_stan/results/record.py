@@ -37,6 +37,9 @@ class Method:
         Why the fit has no thresholds, if it has none.
     source
         The Stan files by relative path, the program first.
+    observed
+        Whether the curve is that of the sample as a whole. If not, as at given covariates,
+        the sample's step curve and 2x2 tables say nothing about it and are not shown.
     """
 
     model: str
@@ -57,6 +60,7 @@ class Method:
     threshold_refusal: str | None = None
     source: Mapping[str, str] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
+    observed: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,72 @@
+"""A fit's curve and its pointwise band, as a table."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.categories import category_counts, run_cuts
+from pyroc_stan.results import polyline
+from pyroc_stan.results.estimate import tail_probabilities
+from pyroc_stan.results.record import Draws, Floats
+
+# Every hundredth, and more where curves are steep.
+GRID = np.union1d(
+    np.arange(101) / 100, [1e-5, 1e-4, 3e-4, 0.001, 0.002, 0.003, 0.005, 0.0075, 0.015, 0.025]
+)
+_BLOCK = 16  # rates evaluated at once, which bounds the memory
+_MOST_CORNER_BANDS = 128
+
+
+def band(draws: Draws, point: Draws | None, fpr: ArrayLike | None, level: float) -> pd.DataFrame:
+    """Return the curve at the given false-positive rates, or from (0, 0) along `GRID`."""
+    at = GRID if fpr is None else _rates(fpr)
+    tpr, lower, upper = _summaries(draws, at, level)
+    if point is not None:
+        tpr = polyline.tpr_at(point.fpr, point.tpr, at).ravel()
+    rows = np.array([at, tpr, lower, upper])
+    if fpr is None and rows[:, 0].any():
+        rows = np.insert(rows, 0, 0, axis=1)
+    return _table(*rows)
+
+
+def step_band(sample: Sample, draws: Draws, level: float) -> pd.DataFrame:
+    """Return the corners of the empirical curve, with the band at each."""
+    fpr, tpr = corners(sample)
+    at = np.unique(fpr)
+    at = at if len(at) <= _MOST_CORNER_BANDS else GRID
+    lower, upper = (np.interp(fpr, at, limit) for limit in _summaries(draws, at, level)[1:])
+    upper[0] = 0
+    return _table(fpr, tpr, lower, upper)
+
+
+def corners(sample: Sample) -> tuple[Floats, Floats]:
+    """Return the false-positive and true-positive rates at the empirical curve's corners."""
+    fpr, tpr = (
+        np.append(0, np.cumsum(counts)) / counts.sum()
+        for counts in category_counts(sample, run_cuts(sample))
+    )
+    return fpr, tpr
+
+
+def _rates(fpr: ArrayLike) -> Floats:
+    at = np.atleast_1d(np.asarray(fpr, dtype=np.float64))
+    if at.ndim != 1 or not at.size or not ((at >= 0) & (at <= 1)).all():
+        raise ValueError("fpr must be a number, or a list of numbers, from 0 to 1.")
+    return at
+
+
+def _summaries(draws: Draws, at: Floats, level: float) -> Floats:
+    """Return the mean and the two limits of the true-positive rate: (3, rate)."""
+    tails, blocks = tail_probabilities(level), []
+    for start in range(0, len(at), _BLOCK):
+        tpr = polyline.tpr_at(draws.fpr, draws.tpr, at[start : start + _BLOCK])
+        tpr = np.ascontiguousarray(tpr.reshape(-1, tpr.shape[-1]).T)
+        blocks.append(np.vstack([tpr.mean(axis=1), np.quantile(tpr, tails, axis=1)]))
+    return np.hstack(blocks)
+
+
+def _table(fpr: Floats, tpr: Floats, lower: Floats, upper: Floats) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"fpr": fpr, "tpr": tpr, "lower": np.minimum(lower, tpr), "upper": np.maximum(upper, tpr)}
+    )

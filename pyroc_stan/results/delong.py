@@ -1,0 +1,119 @@
+"""The Mann-Whitney AUC, its variance and its interval, from counts.
+
+Counts run along the last axis, most suspicious value first. Leading axes may hold many
+markers, each padded with zeros.
+"""
+
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pyroc_stan.inputs.sample import Clusters, Sample
+from pyroc_stan.results.estimate import tail_probabilities
+from pyroc_stan.results.record import Floats
+
+
+def share_ahead(counts: NDArray[Any]) -> Floats:
+    """Return the share of a group that is more suspicious than each value, ties at half."""
+    ahead = np.cumsum(counts, axis=-1, dtype=np.float64)
+    total = ahead[..., -1:].copy()
+    ahead -= 0.5 * counts
+    ahead /= total
+    return ahead
+
+
+def auc_and_variance(reference: NDArray[Any], affected: NDArray[Any]) -> tuple[Floats, Floats]:
+    """Return the Mann-Whitney AUC and its variance by DeLong et al. (1988).
+
+    Examples
+    --------
+    >>> auc, variance = auc_and_variance(np.array([0, 1, 0, 1]), np.array([1, 0, 1, 0]))
+    >>> float(auc), float(variance)
+    (0.75, 0.125)
+    """
+    auc, first = _mean_and_its_variance(share_ahead(affected), reference)
+    _, second = _mean_and_its_variance(share_ahead(reference), affected)
+    return auc, first + second
+
+
+def _mean_and_its_variance(values: Floats, counts: NDArray[Any]) -> tuple[Floats, Floats]:
+    weights = counts.astype(np.float64)
+    n = weights.sum(axis=-1)
+    mean = np.einsum("...i,...i", weights, values) / n
+    values -= mean[..., None]
+    return mean, np.einsum("...i,...i,...i", weights, values, values) / (n * (n - 1))
+
+
+def auc_interval(
+    auc: ArrayLike,
+    variance: ArrayLike,
+    n_reference: ArrayLike,
+    n_affected: ArrayLike,
+    level: float = 0.95,
+) -> tuple[Floats, Floats]:
+    """Return the normal interval on the logit scale, kept honest near separation.
+
+    The variance vanishes as the groups separate. So the lower limit is never above that of
+    perfectly separated groups of these sizes, and the upper limit mirrors this at 0.
+    """
+    z = NormalDist().inv_cdf(tail_probabilities(level)[1])
+    area = np.asarray(auc, dtype=np.float64)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        odds_against = (1 - area) / area
+        factor = np.exp(z * np.sqrt(variance) / (area * (1 - area)))
+        factor = np.where((area == 0) | (area == 1), 1, factor)
+        lower, upper = 1 / (1 + odds_against * factor), 1 / (1 + odds_against / factor)
+    limit = _separation_limit(n_reference, n_affected, z)
+    return np.minimum(lower, limit), np.maximum(upper, 1 - limit)
+
+
+def _separation_limit(n_reference: ArrayLike, n_affected: ArrayLike, z: float) -> Floats:
+    """Solve (1 - AUC)^2 = z^2 var(AUC), with the variance of Newcombe's (2006) score method."""
+    m, n = np.asarray(n_reference, dtype=np.float64), np.asarray(n_affected, dtype=np.float64)
+    others = (m + n) / 2 - 1
+    auc = np.zeros_like(others)
+    for step in 0.5 ** np.arange(1, 53):
+        trial = auc + step
+        inflation = 1 + others * ((1 - trial) / (2 - trial) + trial / (1 + trial))
+        auc = np.where((1 - trial) * m * n > z**2 * trial * inflation, trial, auc)
+    return auc
+
+
+def influences(sample: Sample, rows: Clusters, n_subjects: int) -> Floats:
+    """Return what each subject adds to the AUC's error, through each group: (2, subject)."""
+    ahead = share_ahead(sample.affected), 1 - share_ahead(sample.reference)
+    auc = ahead[0] @ sample.reference / sample.n_reference
+    parts = []
+    for placement, member in zip(ahead, (~rows.affected, rows.affected), strict=True):
+        count = rows.count * member
+        error = count * (placement[rows.value] - auc) / count.sum()
+        parts.append(np.bincount(rows.subject, error, n_subjects))
+    return np.array(parts)
+
+
+def subjects_by_group(rows: Clusters) -> tuple[int, int, int]:
+    """Count the subjects that have a reference row, an affected row, and any row."""
+    reference, affected, either = (
+        int(np.count_nonzero(np.bincount(rows.subject, rows.count * member)))
+        for member in (~rows.affected, rows.affected, True)
+    )
+    return reference, affected, either
+
+
+def clustered_variance(errors: Floats, sizes: tuple[int, int, int]) -> float:
+    """Return the variance of Obuchowski (1997), from `influences` and `subjects_by_group`."""
+    (first, second), correction = errors, [n / (n - 1) for n in sizes]
+    return max(float(np.dot(correction, [first @ first, second @ second, 2 * first @ second])), 0)
+
+
+def sample_auc(sample: Sample) -> tuple[float, float, int, int]:
+    """Return a sample's AUC, its variance, and how many subjects each group has."""
+    auc, variance = auc_and_variance(sample.reference, sample.affected)
+    rows = sample.clusters
+    if rows is None:
+        return float(auc), float(variance), sample.n_reference, sample.n_affected
+    sizes = subjects_by_group(rows)
+    errors = influences(sample, rows, int(rows.subject.max()) + 1)
+    return float(auc), clustered_variance(errors, sizes), sizes[0], sizes[1]

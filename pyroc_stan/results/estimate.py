@@ -1,0 +1,123 @@
+"""A number with its interval and its draws."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pyroc_stan.results.frozen import read_only
+from pyroc_stan.results.record import Floats
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A number with its equal-tailed interval.
+
+    Attributes
+    ----------
+    estimate
+        The posterior mean, or the median for ratios and thresholds. For empirical and
+        maximum-likelihood fits, the exact point value.
+    lower, upper
+        The interval's limits. They always enclose the estimate.
+    level
+        The interval's probability.
+    name
+        What is estimated, in words.
+
+    Examples
+    --------
+    >>> import pyroc_stan as pr
+    >>> pr.fit("status", "ca199", pr.datasets.pancreas(), model="empirical").auc()
+    AUC 0.861 (95% interval 0.790 to 0.911)
+    """
+
+    name: str
+    estimate: float
+    lower: float
+    upper: float
+    level: float
+    _draws: Floats | Callable[[], Floats] = field(compare=False)
+
+    @property
+    def draws(self) -> Floats:
+        """The draws, chain by draw."""
+        return read_only(self._draws() if callable(self._draws) else self._draws)
+
+    def to_dict(self) -> dict[str, float]:
+        """Return the estimate and its limits."""
+        return {"estimate": self.estimate, "lower": self.lower, "upper": self.upper}
+
+    def __float__(self) -> float:
+        """Return the estimate."""
+        return float(self.estimate)
+
+    def __format__(self, spec: str) -> str:
+        """Give the three numbers a format, as in ``f"{auc:.2f}"``."""
+        if not spec:
+            return repr(self)
+        return f"{self.estimate:{spec}} ({self.lower:{spec}} to {self.upper:{spec}})"
+
+    def __repr__(self) -> str:
+        """Name the quantity and give its three numbers."""
+        estimate, lower, upper = self.as_text()
+        return f"{self.name} {estimate} ({percent(self.level)} interval {lower} to {upper})"
+
+    def as_text(self) -> tuple[str, str, str]:
+        """Return the estimate and its limits, with enough digits to tell the limits apart."""
+        width = self.upper - self.lower
+        digits = 3
+        if 0 < width < np.inf:
+            digits = int(np.clip(np.ceil(-np.log10(width)) + 1, 3, 8))
+        estimate, lower, upper = (
+            f"{x:.{digits}f}" if abs(x) < 10 else f"{x:.1f}" if abs(x) < 1e5 else f"{x:.2g}"
+            for x in (self.estimate, self.lower, self.upper)
+        )
+        return estimate, lower, upper
+
+
+def summarise(
+    name: str, draws: Floats, level: float, point: Floats | None = None, *, median: bool = False
+) -> Estimate:
+    """Summarise draws of one quantity. `point`, if given, holds its exact point value."""
+    tails = tail_probabilities(level)
+    # Order statistics, not interpolation, where draws may be infinite.
+    method: Any = "linear" if np.isfinite(draws).all() else "nearest"
+    lower, middle, upper = np.quantile(draws, [tails[0], 0.5, tails[1]], method=method)
+    centre = float(point.item() if point is not None else middle if median else draws.mean())
+    return Estimate(
+        name, centre, float(np.fmin(lower, centre)), float(np.fmax(upper, centre)), level, draws
+    )
+
+
+def tabulate(estimates: Mapping[str, Estimate]) -> pd.DataFrame:
+    """Return a table with a row for each estimate."""
+    return pd.DataFrame(
+        [estimate.to_dict() for estimate in estimates.values()],
+        index=pd.Index(list(estimates), name="quantity"),
+        columns=["estimate", "lower", "upper"],
+    )
+
+
+def tail_probabilities(level: float) -> tuple[float, float]:
+    """Return the probabilities below the two limits of an equal-tailed interval."""
+    level = proportion("level", level, ends=False)
+    return (1 - level) / 2, (1 + level) / 2
+
+
+def proportion(name: str, value: object, *, ends: bool = True) -> float:
+    """Check that an argument lies between 0 and 1, which `ends` allows or not."""
+    if isinstance(value, Real) and not isinstance(value, bool):
+        number = float(value)
+        if 0 < number < 1 or (ends and number in (0, 1)):
+            return number
+    between = "from 0 to 1" if ends else "above 0 and below 1"
+    raise ValueError(f"{name} must be a number {between} (0.9 for 90%), not {value!r}.")
+
+
+def percent(share: float) -> str:
+    """Write a share as a percentage."""
+    return f"{100 * share:.6g}%"

@@ -1,0 +1,46 @@
+"""Read-only views of the records that a fit holds."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pyroc_stan.inputs.sample import Clusters, Sample
+from pyroc_stan.results.record import Draws, Method
+
+Record = TypeVar("Record", Sample, Clusters, Method, Draws)
+
+
+def frozen(record: Record) -> Record:
+    """Return a record whose arrays and mappings cannot be written to."""
+    return replace(record, **{f.name: _frozen(getattr(record, f.name)) for f in fields(record)})
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return read_only(value if value.flags.c_contiguous else np.ascontiguousarray(value))
+    if isinstance(value, Mapping):
+        return ReadOnlyDict({name: _frozen(item) for name, item in value.items()})
+    return frozen(value) if isinstance(value, Clusters) else value
+
+
+class ReadOnlyDict(dict[str, Any]):
+    """A dictionary that refuses changes, and unlike a mapping proxy can be pickled."""
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> Any:
+        raise TypeError("A RocFit cannot be changed.")
+
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle as a whole, not item by item."""
+        return type(self), (dict(self),)
+
+
+def read_only(array: Any) -> Any:
+    """Return a view of an array that cannot be written to."""
+    view = np.asarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,120 @@
+"""A fit in words, for a terminal and for a notebook."""
+
+import textwrap
+from collections.abc import Iterable
+from html import escape
+from typing import TYPE_CHECKING
+
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.results.delong import subjects_by_group
+from pyroc_stan.results.diagnostics import convergence, convergence_problem
+from pyroc_stan.results.estimate import Estimate, percent
+from pyroc_stan.results.record import Draws, Method
+
+if TYPE_CHECKING:
+    from pyroc_stan.results.rocfit import RocFit
+
+Lines = list[tuple[str, str]]
+
+_WIDTH = 92
+_LIKELIHOODS = {
+    "ranks": "rank likelihood",
+    "scores": "fitted to the scores",
+    "placements": "fitted to placement values",
+}
+_INFERENCES = {"bayes": "Bayesian", "mle": "maximum likelihood"}
+
+
+def heading(fit: "RocFit") -> str:
+    """Return the line that names the marker and the status."""
+    return f"ROC curve of {fit.sample.marker} for {fit.sample.status}"
+
+
+def account(fit: "RocFit") -> Lines:
+    """Return what a reader must know about a fit, as labelled lines of plain text."""
+    sample, method = fit.sample, fit.method
+    lines = [("AUC", interval_text(fit.auc())), *_sample_lines(sample), ("Model", _model(method))]
+    if method.reason:
+        lines.append(("Why", method.reason))
+    lines += [("" if i else "Priors", prior) for i, prior in enumerate(method.prior_text)]
+    if fit.is_empirical:
+        variance = "DeLong's" if sample.clusters is None else "Obuchowski's clustered"
+        others = f"Bayesian bootstrap for the rest (seed {method.seed})"
+        lines.append(("Intervals", f"{variance} variance for the AUC; {others}"))
+    else:
+        lines.append(_sampling_line(fit.draws, method))
+    return lines + [("Note", note) for note in (*sample.notes, *method.notes)]
+
+
+def interval_text(estimate: Estimate) -> str:
+    """Write an estimate and its interval, without its name."""
+    centre, lower, upper = estimate.as_text()
+    return f"{centre} ({percent(estimate.level)} interval {lower} to {upper})"
+
+
+def as_plain(title: str, lines: Lines) -> str:
+    """Lay labelled lines out in two columns."""
+    indent = max(len(label) for label, _ in lines) + 4
+    body = (
+        textwrap.fill(
+            text,
+            _WIDTH,
+            initial_indent=f"  {label}".ljust(indent),
+            subsequent_indent=" " * indent,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        for label, text in lines
+    )
+    return "\n".join([title, *body])
+
+
+def as_html(title: str, lines: Iterable[tuple[str, str]]) -> str:
+    """Lay labelled lines out as a table. Notebooks must read no markup and no TeX in them."""
+    left = 'style="text-align: left; vertical-align: top"'
+    rows = "".join(
+        f"<tr><th {left}>{escape(label)}</th><td {left}>{escape(text)}</td></tr>"
+        for label, text in lines
+    )
+    caption = f'<caption style="text-align: left; font-weight: bold">{escape(title)}</caption>'
+    table = f'<table class="tex2jax_ignore mathjax_ignore">{caption}{rows}</table>'
+    return table.replace("$", "<span>$</span>")
+
+
+def _sample_lines(sample: Sample) -> Lines:
+    sizes = [f"{sample.n_reference:,}", f"{sample.n_affected:,}"]
+    if sample.clusters is not None:
+        subjects = subjects_by_group(sample.clusters)
+        sizes = [f"{rows} rows of {n:,} subjects" for rows, n in zip(sizes, subjects, strict=False)]
+    lines = [
+        ("Affected", f"{sizes[1]} with {sample.status} = {sample.affected_label}"),
+        ("Reference", f"{sizes[0]} with {sample.status} = {sample.reference_label}"),
+    ]
+    if any(sample.missing):
+        reference, affected, unknown = sample.missing
+        parts = [f"{affected:,} affected and {reference:,} reference with no {sample.marker}"]
+        parts = parts * bool(reference or affected)
+        parts += [f"{unknown:,} with no {sample.status}"] * bool(unknown)
+        lines.append(("Left out", "; ".join(parts)))
+    return [*lines, ("Direction", f"{sample.direction} values suggest affected")]
+
+
+def _model(method: Method) -> str:
+    parts = [
+        f"{method.model} ({method.title})",
+        _LIKELIHOODS.get(method.likelihood or ""),
+        method.reference_model and f"{method.reference_model} reference",
+        _INFERENCES.get(method.inference or ""),
+        *(f"{name} {value:g}" for name, value in method.settings.items()),
+    ]
+    return ", ".join(part for part in parts if part)
+
+
+def _sampling_line(draws: Draws, method: Method) -> tuple[str, str]:
+    chains, length = draws.auc.shape
+    if not draws.stats:
+        return "Intervals", f"from {chains * length:,} simulated curves (seed {method.seed})"
+    run = f"{chains} chain{'s' * (chains > 1)} of {length:,} draws (seed {method.seed})"
+    if problem := convergence_problem(draws):
+        return "WARNING", f"{problem} It ran {run}."
+    return "Sampling", f"{run}; {convergence(draws)}"
