@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pyroc_stan.inputs.files import read_table as read_table
     from pyroc_stan.models.fitting import fit as fit
     from pyroc_stan.models.placements import placement_values as placement_values
+    from pyroc_stan.plots import plot as plot
     from pyroc_stan.results.estimate import Estimate as Estimate
     from pyroc_stan.results.rocfit import RocFit as RocFit
 
@@ -28,6 +29,7 @@ _HOMES = {
     "StanError": "errors",
     "fit": "models.fitting",
     "placement_values": "models.placements",
+    "plot": "plots",
     "read_table": "inputs.files",
 }
 _MODULES = ("datasets", "stan")
