@@ -6,6 +6,12 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from pyroc_stan import datasets as datasets
     from pyroc_stan import stan as stan
+    from pyroc_stan.checks.predictive import Check as Check
+    from pyroc_stan.checks.robustness import robustness as robustness
+    from pyroc_stan.compare.models import compare_models as compare_models
+    from pyroc_stan.compare.markers import compare_fits as compare_fits
+    from pyroc_stan.compare.markers import compare_groups as compare_groups
+    from pyroc_stan.compare.markers import compare_markers as compare_markers
     from pyroc_stan.errors import ConvergenceWarning as ConvergenceWarning
     from pyroc_stan.errors import DataError as DataError
     from pyroc_stan.errors import DataWarning as DataWarning
@@ -16,21 +22,31 @@ if TYPE_CHECKING:
     from pyroc_stan.models.placements import placement_values as placement_values
     from pyroc_stan.plots import plot as plot
     from pyroc_stan.results.estimate import Estimate as Estimate
+    from pyroc_stan.results.operating import OperatingPoint as OperatingPoint
     from pyroc_stan.results.rocfit import RocFit as RocFit
+    from pyroc_stan.results.storage import load as load
 
 # Each public name and its module, which is imported when the name is first used.
 _HOMES = {
+    "Check": "checks.predictive",
     "ConvergenceWarning": "errors",
     "DataError": "errors",
     "DataWarning": "errors",
     "Estimate": "results.estimate",
     "ModelWarning": "errors",
+    "OperatingPoint": "results.operating",
     "RocFit": "results.rocfit",
     "StanError": "errors",
+    "compare_models": "compare.models",
+    "compare_fits": "compare.markers",
+    "compare_groups": "compare.markers",
+    "compare_markers": "compare.markers",
     "fit": "models.fitting",
+    "load": "results.storage",
     "placement_values": "models.placements",
     "plot": "plots",
     "read_table": "inputs.files",
+    "robustness": "checks.robustness",
 }
 _MODULES = ("datasets", "stan")
 

@@ -5,9 +5,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from pyroc_stan.errors import DataError
 from pyroc_stan.inputs.sample import Sample
-from pyroc_stan.results.delong import subjects_by_group
 from pyroc_stan.results.record import Method
 from pyroc_stan.results.rocfit import RocFit
 
@@ -16,13 +14,6 @@ DRAWS = 4000
 
 def fit_empirical(sample: Sample, seed: int, draws: int = DRAWS) -> RocFit:
     """Return the empirical fit. Its `draws` bootstrap curves are made when a verb needs them."""
-    if sample.clusters is not None:
-        reference, affected, _ = subjects_by_group(sample.clusters)
-        if min(reference, affected) < 2:
-            raise DataError(
-                f"Each group needs at least two subjects, but the reference rows come from "
-                f"{reference} and the affected rows from {affected}."
-            )
     method = Method(
         model="empirical",
         title="step curve, ties at half credit",

@@ -21,10 +21,7 @@ _MOST_CORNER_BANDS = 128
 def band(draws: Draws, point: Draws | None, fpr: ArrayLike | None, level: float) -> pd.DataFrame:
     """Return the curve at the given false-positive rates, or from (0, 0) along `GRID`."""
     at = GRID if fpr is None else _rates(fpr)
-    tpr, lower, upper = _summaries(draws, at, level)
-    if point is not None:
-        tpr = polyline.tpr_at(point.fpr, point.tpr, at).ravel()
-    rows = np.array([at, tpr, lower, upper])
+    rows = np.vstack([at, _summaries(draws, point, at, level)])
     if fpr is None and rows[:, 0].any():
         rows = np.insert(rows, 0, 0, axis=1)
     return _table(*rows)
@@ -35,9 +32,9 @@ def step_band(sample: Sample, draws: Draws, level: float) -> pd.DataFrame:
     fpr, tpr = corners(sample)
     at = np.unique(fpr)
     at = at if len(at) <= _MOST_CORNER_BANDS else GRID
-    lower, upper = (np.interp(fpr, at, limit) for limit in _summaries(draws, at, level)[1:])
+    lower, upper = (np.interp(fpr, at, limit) for limit in _summaries(draws, None, at, level)[1:])
     upper[0] = 0
-    return _table(fpr, tpr, lower, upper)
+    return _table(fpr, tpr, np.minimum(lower, tpr), np.maximum(upper, tpr))
 
 
 def corners(sample: Sample) -> tuple[Floats, Floats]:
@@ -56,17 +53,21 @@ def _rates(fpr: ArrayLike) -> Floats:
     return at
 
 
-def _summaries(draws: Draws, at: Floats, level: float) -> Floats:
-    """Return the mean and the two limits of the true-positive rate: (3, rate)."""
-    tails, blocks = tail_probabilities(level), []
-    for start in range(0, len(at), _BLOCK):
-        tpr = polyline.tpr_at(draws.fpr, draws.tpr, at[start : start + _BLOCK])
-        tpr = np.ascontiguousarray(tpr.reshape(-1, tpr.shape[-1]).T)
-        blocks.append(np.vstack([tpr.mean(axis=1), np.quantile(tpr, tails, axis=1)]))
+def mean_and_limits(draws: Floats, point: Floats | None, level: float) -> Floats:
+    """Summarise draws, (chain, draw, quantity), as estimates and limits: (3, quantity)."""
+    rows = np.ascontiguousarray(draws.reshape(-1, draws.shape[-1]).T)
+    lower, upper = np.quantile(rows, tail_probabilities(level), axis=1)
+    centre = rows.mean(axis=1) if point is None else point.ravel()
+    return np.array([centre, np.minimum(lower, centre), np.maximum(upper, centre)])
+
+
+def _summaries(draws: Draws, point: Draws | None, at: Floats, level: float) -> Floats:
+    blocks = []
+    for rates in np.split(at, range(_BLOCK, len(at), _BLOCK)):
+        exact = point and polyline.tpr_at(point.fpr, point.tpr, rates)
+        blocks.append(mean_and_limits(polyline.tpr_at(draws.fpr, draws.tpr, rates), exact, level))
     return np.hstack(blocks)
 
 
-def _table(fpr: Floats, tpr: Floats, lower: Floats, upper: Floats) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"fpr": fpr, "tpr": tpr, "lower": np.minimum(lower, tpr), "upper": np.maximum(upper, tpr)}
-    )
+def _table(*columns: Floats) -> pd.DataFrame:
+    return pd.DataFrame(dict(zip(("fpr", "tpr", "lower", "upper"), columns, strict=True)))

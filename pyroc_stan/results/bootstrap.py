@@ -46,6 +46,9 @@ class SharedWeights:
     is Gamma(size). Units are of three kinds: reference, affected, or with rows of both. Where
     a kind has very many, a weight is size +/- sqrt(size), with the same mean and variance,
     and the signs come from a random projection. That bounds the time and the memory.
+
+    Markers share the fraction `overlap` of the pseudo-subjects' weight. The rest is each
+    marker's own, and stands for subjects on whom the markers would disagree.
     """
 
     def __init__(
@@ -55,6 +58,7 @@ class SharedWeights:
         size: Ints | None,
         draws: int,
         rng: np.random.Generator,
+        overlap: float = 0.0,
     ) -> None:
         n = int(unit.max()) + 1
         sizes = np.ones(n) if size is None else size.astype(np.float64)
@@ -74,13 +78,16 @@ class SharedWeights:
                 self._loading[members] = np.sqrt(sizes[members]) * rng.choice([-1, 1], m)
                 noise.append(2 * rng.integers(2, size=(OWN_WEIGHTS, draws), dtype=np.int8) - 1)
         self._noise = np.concatenate(noise)
-        self._ends = rng.standard_gamma(PSEUDO_COUNT, (2, draws, 2))
+        self._common_ends = rng.standard_gamma(PSEUDO_COUNT * overlap, (2, draws, 2))
+        self._rng, self._own_count = rng, PSEUDO_COUNT * (1 - overlap)
 
     def curves(self, sample: Sample, rows: Clusters) -> Draws:
         """Return one marker's curves. `rows.subject` is each row's unit."""
         from scipy.sparse import csr_array
 
         cuts = category_cuts(sample, CATEGORIES)
+        if sample.clusters is not None:
+            cuts = np.union1d(cuts, _even_cuts(sample))
         width = len(cuts) + 1
         category = np.searchsorted(cuts, np.arange(len(sample.values)), "right")
         cell = category[rows.value] + width * rows.affected
@@ -92,9 +99,20 @@ class SharedWeights:
         masses = (loadings.toarray() if dense else loadings) @ self._noise
         masses += np.bincount(cell, rows.count * self._fixed[rows.subject], 2 * width)[:, None]
         masses = np.maximum(masses, 0).reshape(2, width, -1).transpose(0, 2, 1)
+        ends = self._common_ends + self._rng.standard_gamma(
+            self._own_count, self._common_ends.shape
+        )
         # A pseudo-subject has as many rows as its group's subjects have on average.
         weight = [_rows_per_subject(rows, member) for member in (~rows.affected, rows.affected)]
-        return _padded_curves(sample, masses, self._ends * np.reshape(weight, (2, 1, 1)), cuts)
+        return _padded_curves(sample, masses, ends * np.reshape(weight, (2, 1, 1)), cuts)
+
+
+def _even_cuts(sample: Sample) -> Ints:
+    """Cut long runs too, since a threshold splits a category as if its rows were independent."""
+    shares = np.arange(1, 50) / 50
+    groups = (np.cumsum(group) / group.sum() for group in (sample.reference, sample.affected))
+    cuts = np.concatenate([np.searchsorted(group, shares) + 1 for group in groups])
+    return cuts[cuts < len(sample.values)]
 
 
 def _rows_per_subject(rows: Clusters, member: NDArray[np.bool_]) -> float:

@@ -81,20 +81,36 @@ def _separation_limit(n_reference: ArrayLike, n_affected: ArrayLike, z: float) -
     return auc
 
 
-def influences(sample: Sample, rows: Clusters, n_subjects: int) -> Floats:
-    """Return what each subject adds to the AUC's error, through each group: (2, subject)."""
+def influences(sample: Sample, rows: Clusters, n_units: int) -> Floats:
+    """Return what each unit of rows adds to the AUC's error: (4, unit).
+
+    These are its reference rows' and its affected rows' parts, twice over, with the
+    small-sample factors of Obuchowski's (1997) squares and then of her cross product. The
+    influences on a difference of AUCs are the difference of their influences.
+    """
     ahead = share_ahead(sample.affected), 1 - share_ahead(sample.reference)
     auc = ahead[0] @ sample.reference / sample.n_reference
-    parts = []
-    for placement, member in zip(ahead, (~rows.affected, rows.affected), strict=True):
-        count = rows.count * member
-        error = count * (placement[rows.value] - auc) / count.sum()
-        parts.append(np.bincount(rows.subject, error, n_subjects))
-    return np.array(parts)
+    groups = (~rows.affected / sample.n_reference, rows.affected / sample.n_affected)
+    parts = [
+        np.bincount(rows.subject, weight * rows.count * (placement[rows.value] - auc), n_units)
+        for placement, weight in zip(ahead, groups, strict=True)
+    ]
+    sizes = np.array(subjects_by_group(sample))[[0, 1, 2, 2], None]
+    scaled: Floats = np.array(parts * 2) * np.sqrt(sizes / (sizes - 1))
+    return scaled
 
 
-def subjects_by_group(rows: Clusters) -> tuple[int, int, int]:
+def variance_from(errors: Floats) -> float:
+    """Return the variance that `influences` imply."""
+    squares = errors[0] ** 2 + errors[1] ** 2 + 2 * errors[2] * errors[3]
+    return max(float(squares.sum()), 0.0)
+
+
+def subjects_by_group(sample: Sample) -> tuple[int, int, int]:
     """Count the subjects that have a reference row, an affected row, and any row."""
+    rows = sample.clusters
+    if rows is None:
+        return sample.n_reference, sample.n_affected, sample.n_reference + sample.n_affected
     reference, affected, either = (
         int(np.count_nonzero(np.bincount(rows.subject, rows.count * member)))
         for member in (~rows.affected, rows.affected, True)
@@ -102,18 +118,9 @@ def subjects_by_group(rows: Clusters) -> tuple[int, int, int]:
     return reference, affected, either
 
 
-def clustered_variance(errors: Floats, sizes: tuple[int, int, int]) -> float:
-    """Return the variance of Obuchowski (1997), from `influences` and `subjects_by_group`."""
-    (first, second), correction = errors, [n / (n - 1) for n in sizes]
-    return max(float(np.dot(correction, [first @ first, second @ second, 2 * first @ second])), 0)
-
-
 def sample_auc(sample: Sample) -> tuple[float, float, int, int]:
     """Return a sample's AUC, its variance, and how many subjects each group has."""
-    auc, variance = auc_and_variance(sample.reference, sample.affected)
-    rows = sample.clusters
-    if rows is None:
-        return float(auc), float(variance), sample.n_reference, sample.n_affected
-    sizes = subjects_by_group(rows)
-    errors = influences(sample, rows, int(rows.subject.max()) + 1)
-    return float(auc), clustered_variance(errors, sizes), sizes[0], sizes[1]
+    auc, variance = map(float, auc_and_variance(sample.reference, sample.affected))
+    if (rows := sample.clusters) is not None:
+        variance = variance_from(influences(sample, rows, int(rows.subject.max()) + 1))
+    return auc, variance, *subjects_by_group(sample)[:2]

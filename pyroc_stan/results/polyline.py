@@ -18,8 +18,8 @@ _ROUNDING = 2 * np.finfo(np.float64).eps
 
 def pick(array: NDArray[Any], index: NDArray[np.intp]) -> NDArray[Any]:
     """Return each polyline's entries at its own indexes."""
-    if index.size == index.shape[-1]:
-        return array[..., index.ravel()]
+    if index.ndim == 1:
+        return array[..., index]
     starts = np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
     picked: NDArray[Any] = array.ravel()[starts + index]
     return picked

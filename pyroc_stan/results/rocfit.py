@@ -21,8 +21,10 @@ from pyroc_stan.results.estimate import (
     tabulate,
 )
 from pyroc_stan.results.frozen import frozen
+from pyroc_stan.results.goals import parse_goal
+from pyroc_stan.results.operating import OperatingPoint
 from pyroc_stan.results.record import Draws, Floats, Method
-
+from pyroc_stan.results.thresholds import Thresholds
 
 
 class RocFit:
@@ -143,6 +145,49 @@ class RocFit:
         fpr, tpr = band.corners(self.sample)
         return pd.DataFrame({"fpr": fpr, "tpr": tpr})
 
+    def at_threshold(
+        self, threshold: float | str, prevalence: float | None = None, level: float = 0.95
+    ) -> OperatingPoint:
+        """Return the accuracy of a given threshold.
+
+        Parameters
+        ----------
+        threshold
+            In the marker's own units, or a grade's label. The test is positive at or above
+            it, or at or below it if the direction is "lower".
+        prevalence
+            The share affected where the test will be used, for predictive values.
+        """
+        return Thresholds(self).given(threshold, prevalence, level)
+
+    def best_threshold(
+        self,
+        sensitivity: float | None = None,
+        specificity: float | None = None,
+        cost_ratio: float | None = None,
+        prevalence: float | None = None,
+        level: float = 0.95,
+    ) -> OperatingPoint:
+        """Choose a threshold, by Youden's index unless told otherwise, and return its accuracy.
+
+        Parameters
+        ----------
+        sensitivity, specificity
+            The least that is required. The other of the two is then as high as it can be.
+        cost_ratio
+            The cost of a false negative over that of a false positive. It needs `prevalence`,
+            and the threshold then has the least expected cost.
+        prevalence
+            The share affected where the test will be used, for predictive values. Without
+            `cost_ratio` it does not affect the choice.
+        """
+        goal = parse_goal(sensitivity, specificity, cost_ratio, prevalence)
+        return Thresholds(self).best(goal, prevalence, level)
+
+    def threshold_curve(self, level: float = 0.95) -> pd.DataFrame:
+        """Return sensitivity and specificity, with limits, at up to 100 observed values."""
+        return Thresholds(self).table(level)
+
     def parameters(self, level: float = 0.95) -> pd.DataFrame:
         """Return the family's own parameters, such as the binormal a and b, with intervals."""
         names = () if self.is_empirical else self.draws.scalars
@@ -183,6 +228,18 @@ class RocFit:
 
         return write_report(self, path, **options)
 
+    def to_arviz(self) -> Any:
+        """Return the draws, the sampler's statistics and the data as ArviZ's `DataTree`."""
+        from pyroc_stan.results.arviz import to_arviz
+
+        return to_arviz(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the fit to one NetCDF file, which `pyroc_stan.load` reads."""
+        from pyroc_stan.results.storage import save
+
+        save(self, path)
+
     def at(self, **covariates: Any) -> "RocFit":
         """Return the curve at given values of the covariates."""
         raise ValueError(_NO_COVARIATES.format("at"))
@@ -208,8 +265,12 @@ class RocFit:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle what the fit was made from."""
-        curves = (None, None) if self.is_empirical else (self.draws, self.point)
-        return type(self), (self.sample, self.method, *curves)
+        return type(self), tuple(self._parts().values())
+
+    def _parts(self) -> dict[str, Any]:
+        """Return the constructor's arguments, in order. They are what is saved and pickled."""
+        draws, point = (None, None) if self.is_empirical else (self.draws, self.point)
+        return {"sample": self.sample, "method": self.method, "draws": draws, "point": point}
 
     @cached_property
     def _delong(self) -> tuple[float, float, int, int]:

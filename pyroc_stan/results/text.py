@@ -84,7 +84,7 @@ def as_html(title: str, lines: Iterable[tuple[str, str]]) -> str:
 def _sample_lines(sample: Sample) -> Lines:
     sizes = [f"{sample.n_reference:,}", f"{sample.n_affected:,}"]
     if sample.clusters is not None:
-        subjects = subjects_by_group(sample.clusters)
+        subjects = subjects_by_group(sample)
         sizes = [f"{rows} rows of {n:,} subjects" for rows, n in zip(sizes, subjects, strict=False)]
     lines = [
         ("Affected", f"{sizes[1]} with {sample.status} = {sample.affected_label}"),
