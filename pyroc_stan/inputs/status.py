@@ -1,6 +1,5 @@
 """Decide who is affected."""
 
-import numbers
 import re
 from collections.abc import Hashable
 from dataclasses import dataclass
@@ -97,9 +96,9 @@ def _zeros_and_ones(column: pd.Series) -> Status | None:
     return Status(str(column.name), reference, affected, *labels)
 
 
-def _key(label: object) -> Hashable:
+def _key(label: Any) -> Hashable:
     """Return one key for all spellings of a label: 1, 1.0, "1" and "TRUE" share theirs."""
-    if isinstance(label, numbers.Real | np.bool_):
+    if isinstance(label, int | float | np.number | np.bool_):
         return label
     text = fold(label)
     if re.fullmatch(r"[+-]?\d+([.,]\d+)?", text):

@@ -1,0 +1,20 @@
+"""The `pyroc-stan` command. Commands import the library only when they run."""
+
+import click
+
+from pyroc_stan.cli.compare import compare
+from pyroc_stan.cli.fit import fit
+from pyroc_stan.cli.setup import setup
+
+
+@click.group(
+    commands=[fit, compare, setup], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="pyroc-stan")
+def main() -> None:
+    """Bayesian ROC analysis on Stan.
+
+    \b
+    pyroc-stan fit study.xlsx --status cancer --marker ca199 --report ca199.html
+    pyroc-stan compare study.xlsx --status cancer --marker ca199 --marker ca125
+    """

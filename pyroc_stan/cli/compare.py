@@ -1,0 +1,138 @@
+"""`pyroc-stan compare`."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import click
+
+from pyroc_stan.cli import options
+from pyroc_stan.cli.console import Command, print_json, print_text, save_table
+from pyroc_stan.cli.records import sample_record
+
+
+@click.command(cls=Command)
+@options.status
+@click.option(
+    "--marker",
+    "markers",
+    multiple=True,
+    required=True,
+    metavar="COLUMN",
+    help="A column of test results. Give two or more.",
+)
+@options.positive
+@click.option(
+    "--direction",
+    "directions",
+    multiple=True,
+    type=options.DIRECTION,
+    help="Which values suggest the condition: once for all markers, or once for each. "
+    "[default: higher]",
+)
+@options.grades
+@options.counts
+@options.subject
+@options.with_table
+@click.option(
+    "--fpr",
+    type=(float, float),
+    metavar="FROM TO",
+    help="Compare partial areas over these false-positive rates.",
+)
+@click.option("--tpr", type=(float, float), metavar="FROM TO", help="The same, for sensitivities.")
+@click.option(
+    "--scale", metavar="NAME", help="Of partial areas: raw, mcclish or width. [default: raw]"
+)
+@click.option(
+    "--margin",
+    type=float,
+    metavar="X",
+    help="Give the probability that a difference exceeds this. [default: 0]",
+)
+@options.seed
+@options.level
+@options.as_json
+@options.plot
+@click.option("--save", type=options.Output(".csv"), help="Write the table to a CSV file.")
+def compare(
+    data: Any,
+    status: str,
+    markers: tuple[str, ...],
+    directions: tuple[str, ...],
+    grades: str | None,
+    as_json: bool,
+    plot: Path | None,
+    save: Path | None,
+    **arguments: Any,
+) -> None:
+    """Compare markers measured on the same subjects.
+
+    Each pair gets the difference of its empirical areas, first minus second, with a posterior
+    interval and DeLong's test.
+
+    \b
+    pyroc-stan compare study.csv --status cancer --marker ca199 --marker ca125
+    """
+    import pyroc_stan as pr
+
+    if len(markers) < 2:
+        raise click.UsageError("Give --marker at least twice.")
+    ways = (
+        list(directions) if len(directions) > 1 else list(directions or ["higher"]) * len(markers)
+    )
+    options.apply_grades(data, list(markers), grades)
+    table = pr.compare_markers(status, markers, data, direction=ways, **options.given(arguments))
+    rows = {name: arguments[name] for name in ("positive", "counts", "subject")}
+    fits = [
+        pr.fit(
+            status, marker, data, model="empirical", direction=way, seed=table.attrs["seed"], **rows
+        )
+        for marker, way in zip(markers, ways, strict=True)
+    ]
+    by_marker = {fit.sample.marker: fit for fit in fits}
+    if save:
+        save_table(table.reset_index(), save)
+    if plot:
+        pr.plot(by_marker, arguments["level"]).save(plot, verbose=False)
+    if as_json:
+        records = {name: sample_record(fit, arguments["level"]) for name, fit in by_marker.items()}
+        pairs = table.reset_index().to_dict("records")
+        print_json({**table.attrs, "comparisons": pairs, "markers": records})
+    else:
+        print_text(_as_text(table, fits))
+
+
+def _as_text(table: Any, fits: list[Any]) -> str:
+    from pyroc_stan.results.estimate import percent
+    from pyroc_stan.results.text import as_plain
+
+    about, areas = table.attrs, {}
+    pairs = []
+    for (first, second), row in table.iterrows():
+        areas[first], areas[second] = row["area_first"], row["area_second"]
+        interval = f"{percent(about['level'])} interval {row['lower']:.3f} to {row['upper']:.3f}"
+        lines = [
+            ("Difference", f"{row['difference']:.3f} ({interval})"),
+            (f"P(above {about['margin']:g})", f"{row['prob_greater']:.3f}"),
+        ]
+        if not math.isnan(row["delong_z"]):
+            lines.append(("DeLong", f"z = {row['delong_z']:.2f}, p = {row['delong_p']:.2g}"))
+        pairs.append(as_plain(f"{first} minus {second}", lines))
+    markers = [
+        (
+            sample.marker,
+            " ".join(
+                [
+                    f"{areas[sample.marker]:.3f}, from {sample.n_affected:,} affected and "
+                    f"{sample.n_reference:,} reference; "
+                    f"{sample.direction} values suggest affected.",
+                    *sample.notes,
+                ]
+            ),
+        )
+        for sample in (fit.sample for fit in fits)
+    ]
+    status = f"{fits[0].sample.status} = {fits[0].sample.affected_label}"
+    title = f"{about['measure']} for {status} (empirical; seed {about['seed']})"
+    return "\n\n".join([as_plain(title, markers), *pairs])

@@ -1,0 +1,173 @@
+"""`pyroc-stan fit`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from pyroc_stan.cli import options
+from pyroc_stan.cli.console import Command, print_json, print_text
+from pyroc_stan.cli.records import method_record, sample_record
+
+if TYPE_CHECKING:
+    from pyroc_stan.results.operating import OperatingPoint
+    from pyroc_stan.results.rocfit import RocFit
+
+
+def _prior_settings(
+    ctx: click.Context, param: click.Parameter, texts: tuple[str, ...]
+) -> dict[str, float]:
+    settings = {}
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not (name and equals) or name in settings:
+            raise click.BadParameter(f"Give each prior once, as NAME=VALUE, not {text!r}.")
+        settings[name] = click.FLOAT.convert(value, param, ctx)
+    return settings
+
+
+# Each of these is passed, if it is set, to the argument of `pyroc_stan.fit` with its name.
+_model = options.together(
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="auto, spcn, pcn, binormal, proper_binormal, bigamma, mixture or empirical. "
+        "[default: auto]",
+    ),
+    click.option(
+        "--likelihood", metavar="NAME", help="ranks, scores or placements. [default: ranks]"
+    ),
+    click.option(
+        "--reference-model", metavar="NAME", help="For placements: empirical, normal or dpm."
+    ),
+    click.option("--inference", metavar="NAME", help="bayes or mle. [default: bayes]"),
+    click.option("--covariates", metavar="FORMULA", help='Such as "age + C(sex)".'),
+    click.option("--priors", metavar="paper", help="Use the concave paper's priors."),
+    click.option(
+        "--prior",
+        multiple=True,
+        metavar="NAME=VALUE",
+        callback=_prior_settings,
+        help="Change one setting of the priors. Repeatable.",
+    ),
+    click.option("--stan-file", type=options.INPUT, help="An edited copy of the Stan program."),
+    click.option("--truncation", type=int, metavar="N", help="The number of spCN's sticks."),
+    click.option(
+        "--concentration", type=float, metavar="X", help="That of spCN's Dirichlet process."
+    ),
+    click.option("--components", type=int, metavar="N", help="The number in a mixture."),
+    click.option("--categories", type=int, metavar="N", help="How finely the data are cut."),
+    click.option("--nodes", type=int, metavar="N", help="How finely the curve is cut."),
+    options.seed,
+    click.option("--chains", type=int, metavar="N", help="The number of Markov chains."),
+    click.option("--draws", type=int, metavar="N", help="Draws for each chain."),
+    click.option("--warmup", type=int, metavar="N", help="Warm-up iterations for each chain."),
+    click.option("--adapt-delta", type=float, metavar="P", help="Raise it against divergences."),
+)
+
+
+@click.command(cls=Command)
+@options.status
+@click.option("--marker", required=True, metavar="COLUMN", help="The column of test results.")
+@options.sample
+@options.with_table
+@_model
+@click.option("--summary", is_flag=True, help="Add a partial AUC, sensitivity and specificity.")
+@click.option(
+    "--threshold",
+    "thresholds",
+    multiple=True,
+    metavar="VALUE",
+    help='Add the accuracy at a value or grade, or "youden" to choose one. Repeatable.',
+)
+@click.option(
+    "--prevalence",
+    type=options.PROPORTION,
+    metavar="P",
+    help="For predictive values at each --threshold, and in the --report.",
+)
+@options.level
+@options.as_json
+@options.plot
+@click.option("--save", type=options.Output(), help="Write the fit to a NetCDF file, for pr.load.")
+@click.option(
+    "--report", type=options.Output(".html", ".htm"), help="Write one HTML page for a collaborator."
+)
+def fit(
+    data: Any,
+    grades: str | None,
+    prior: dict[str, float],
+    summary: bool,
+    thresholds: tuple[str, ...],
+    prevalence: float | None,
+    level: float,
+    as_json: bool,
+    plot: Path | None,
+    save: Path | None,
+    report: Path | None,
+    **arguments: Any,
+) -> None:
+    """Fit the ROC curve of one marker.
+
+    FILE is a CSV, TSV, Excel, SPSS or Stata file with a row for each subject.
+
+    \b
+    pyroc-stan fit study.csv --status cancer --marker ca199 --plot roc.png
+    """
+    import pyroc_stan as pr
+
+    if prior and arguments["priors"]:
+        raise click.UsageError("Give --priors or --prior, not both.")
+    if prevalence is not None and not (thresholds or report):
+        raise click.UsageError("--prevalence needs --threshold or --report.")
+    arguments["priors"] = prior or arguments["priors"]
+    options.apply_grades(data, [arguments["marker"]], grades)
+    result = pr.fit(data=data, **options.given(arguments))
+    if save:
+        result.save(save)
+    table = result.summary(level) if summary else None
+    points = [_operating_point(result, text, prevalence, level) for text in thresholds]
+    if plot:
+        result.plot(level=level).save(plot, verbose=False)
+    if report:
+        result.report(report, **options.given({"level": level, "prevalence": prevalence}))
+    if as_json:
+        print_json(_as_object(result, table, points, level))
+    else:
+        print_text("\n\n".join(_as_paragraphs(result, table, points, level)))
+
+
+def _operating_point(
+    result: "RocFit", text: str, prevalence: float | None, level: float
+) -> "OperatingPoint":
+    if text.casefold() == "youden":
+        return result.best_threshold(prevalence=prevalence, level=level)
+    try:
+        value = text if result.sample.grades else int(text) if text.isdecimal() else float(text)
+    except ValueError:
+        raise click.UsageError(f'--threshold must be a number or "youden", not {text!r}.') from None
+    return result.at_threshold(value, prevalence, level)
+
+
+def _as_paragraphs(
+    result: "RocFit", table: Any, points: list["OperatingPoint"], level: float
+) -> list[str]:
+    from pyroc_stan.results import text
+
+    (label, _), *rest = text.account(result)
+    lines = [(label, text.interval_text(result.auc(level))), *rest]
+    paragraphs = [text.as_plain(text.heading(result), lines)]
+    if table is not None:
+        paragraphs.append(table.rename_axis(None).to_string(float_format="{:.3f}".format))
+    return [*paragraphs, *map(str, points)]
+
+
+def _as_object(
+    result: "RocFit", table: Any, points: list["OperatingPoint"], level: float
+) -> dict[str, Any]:
+    fields = sample_record(result, level) | method_record(result)
+    if table is not None:
+        fields["summary"] = table.to_dict("index")
+    if points:
+        fields["thresholds"] = [{"rule": p.rule, **p.summary().to_dict("index")} for p in points]
+    return fields

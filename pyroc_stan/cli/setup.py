@@ -1,0 +1,31 @@
+"""`pyroc-stan setup`."""
+
+import click
+
+from pyroc_stan.cli import options
+from pyroc_stan.cli.console import Command, print_json, print_text
+
+
+@click.command(cls=Command)
+@click.argument("models", nargs=-1)
+@click.option(
+    "--precompile-header",
+    is_flag=True,
+    help="Spend 1 GB of cache to shorten later compiles of edited programs.",
+)
+@options.as_json
+def setup(models: tuple[str, ...], precompile_header: bool, as_json: bool) -> None:
+    """Install CmdStan and compile the models now.
+
+    Without it, the first fit of each model waits for both. MODELS are names such as spcn;
+    by default, all of them.
+    """
+    from pyroc_stan import stan
+
+    programs = [
+        str(path) for path in stan.setup(models or None, precompile_header=precompile_header)
+    ]
+    if as_json:
+        print_json({"programs": programs})
+    else:
+        print_text("\n".join(f"Ready: {program}" for program in programs))
