@@ -12,7 +12,9 @@ from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.plots.style import literal
 from pyroc_stan.results.record import Floats
 
-_CRAMPED = 0.25  # of the axis, for the central 80% of the subjects
+# A linear axis is cramped if the middle half of the distinct values gets less than this share of
+# it. A logarithm that runs through zero is harder to read, and so needs a stronger reason.
+_CRAMPED, _CRAMPED_WITH_NEGATIVES = 0.25, 0.06
 _MOST_TICKS = 12
 _LARGEST = 1e150
 
@@ -50,7 +52,7 @@ def marker_axis(sample: Sample) -> MarkerAxis:
     if sample.grades or not 1 / _LARGEST < size < _LARGEST or np.ptp(finite) < 1e-9 * size:
         return _by_rank(sample)
     x = np.clip(values, finite.min(), finite.max())
-    transform, breaks = _spread(x, sample.reference + sample.affected)
+    transform, breaks = _spread(x)
     linear = isinstance(transform, identity_trans)
     whole = linear and bool((x == np.rint(x)).all())
     if whole and np.ptp(x) < _MOST_TICKS:
@@ -68,7 +70,7 @@ def marker_axis(sample: Sample) -> MarkerAxis:
 def _by_rank(sample: Sample) -> MarkerAxis:
     n, ends = len(sample.values), _open_ends(sample)
     x = np.arange(n, dtype=np.float64)[:: -sample.sign]
-    ticks = range(0, n, -(-n // _MOST_TICKS) if sample.grades else -(-n // 3))
+    ticks = range(0, n, -(-n // _MOST_TICKS)) if sample.grades else (n // 5, 4 * n // 5)
     names = sample.grades or sample.values
     labels = {round(x[i]): literal(ends.get(i, names[i]), 72 // len(ticks)) for i in ticks}
     scale = p9.scale_x_continuous(
@@ -95,23 +97,24 @@ def _open_ends(sample: Sample) -> dict[int, str]:
     return ends
 
 
-def _spread(x: Floats, counts: Any) -> tuple[Any, Floats]:
+def _spread(x: Floats) -> tuple[Any, Floats]:
     """Return the transform and its ticks. A logarithm must give the bulk twice the room."""
-    bulk = np.quantile(x, [0.1, 0.9], weights=counts, method="inverted_cdf")
-    limits = (x.min(), x.max())
+    bulk = np.quantile(x, [0.25, 0.75])
+    limits, signed = (x.min(), x.max()), x.min() < 0
 
     def room(transform: Any) -> float:
         return float(np.ptp(transform.transform(bulk)) / np.ptp(transform.transform(limits)))
 
     linear = identity_trans()
     # With zeros or negative values, the axis is linear up to about this size.
-    unit = 10 ** np.floor(np.log10(np.quantile(np.abs(x[x != 0]), 0.1)))
+    unit = 10 ** np.floor(np.log10(np.quantile(np.abs(x[x != 0]), 0.5 if signed else 0.1)))
     curved = log10_trans() if limits[0] > 0 else pseudo_log_trans(sigma=unit / 2, base=10)
-    if room(linear) > _CRAMPED or room(curved) <= 2 * room(linear):
+    cramped = room(linear) < (_CRAMPED_WITH_NEGATIVES if signed else _CRAMPED)
+    if not cramped or room(curved) <= 2 * room(linear):
         return linear, np.asarray(breaks_extended(6)(limits))
     if limits[0] > 0:
         return curved, np.asarray(breaks_log(6)(limits))
     first, last = np.log10(unit), np.log10(np.abs(x).max())
-    stride = np.ceil((last - first + 1) / (3 if limits[0] < 0 else 6))
+    stride = np.ceil((last - first + 1) / (3 if signed else 6))
     powers = 10 ** np.arange(first + stride - 1, last + 1, stride)
     return curved, np.concatenate([-powers[::-1], [0], powers])

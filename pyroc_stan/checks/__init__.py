@@ -1,0 +1,1 @@
+"""Whether a fit agrees with its data, and how far it rests on its assumptions."""

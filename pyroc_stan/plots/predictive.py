@@ -1,0 +1,39 @@
+"""The sample's curve among those of replicate samples."""
+
+import numpy as np
+import pandas as pd
+import plotnine as p9
+
+from pyroc_stan.checks.predictive import Check
+from pyroc_stan.plots import style
+from pyroc_stan.plots.roc import ribbon, square_panel, thin
+from pyroc_stan.results.estimate import percent
+
+_SHOWN = 20
+
+
+def plot_check(check: Check, level: float) -> p9.ggplot:
+    """Draw the replicates' range, a few of the replicates, and the sample."""
+    fit, curves = check.fit, check.replicates
+    shown = pd.concat(
+        pd.DataFrame({"fpr": curves.fpr[0, i], "tpr": curves.tpr[0, i], "replicate": i})
+        for i in np.arange(_SHOWN) * curves.auc.size // _SHOWN
+    ).reset_index(drop=True)
+    key = [
+        f"Black: the sample. Blue: {_SHOWN} samples from the {fit.model} fit, and the",
+        f"range that holds {percent(level)} of such samples at each point.",
+    ]
+    return (
+        p9.ggplot(check.envelope(level), p9.aes("fpr"))
+        + square_panel(extra_height=0.65)
+        + ribbon(fill=style.BLUE)
+        + p9.geom_path(
+            p9.aes(y="tpr", group="replicate"), shown, color=style.BLUE, size=0.25, alpha=0.45
+        )
+        + p9.geom_path(p9.aes(y="tpr"), thin(fit.empirical_curve()), color=style.INK, size=0.9)
+        + p9.labs(
+            title=style.literal(f"Predictive check for {fit.sample.marker}", 48),
+            subtitle=f"Posterior predictive p = {check.p_value:.2g}",
+            caption=style.caption(key),
+        )
+    )
