@@ -26,8 +26,8 @@ class Sampler:
     """
 
     chains: int = 4
-    draws: int = 750
-    warmup: int = 200
+    draws: int = 600
+    warmup: int = 170
     adapt_delta: float = 0.85
 
     def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:

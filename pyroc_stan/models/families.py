@@ -14,7 +14,7 @@ _NOTABLE_WEIGHT = 0.02
 _M = "m ~ Normal({m_mean:g}, {m_sd:g})"
 _SPREAD = "log_spread ~ Normal({log_spread_mean:g}, {log_spread_sd:g})"
 _CONCAVE_PRIORS = Priors(
-    {"m_mean": 0, "m_sd": 1, "log_spread_mean": 0, "log_spread_sd": 1},
+    {"m_mean": -0.75, "m_sd": 1.5, "log_spread_mean": 0.3, "log_spread_sd": 0.8},
     (f"{_M}, where AUC = 1 - Phi(m) / 2", f"{_SPREAD}, the log SD of probit(W)"),
 )
 _PAPER_PRIORS = Priors(
@@ -65,7 +65,7 @@ _MIXTURE = Recipe(
     rank_inputs,
     _BAYES,
     Priors(
-        {"m_mean": 0, "m_sd": 1, "log_spread_mean": 0, "log_spread_sd": 0.7}
+        {"m_mean": 0, "m_sd": 1.5, "log_spread_mean": 0, "log_spread_sd": 0.7}
         | {"atom_sd": 1, "log_width_sd": 0.3, "weight_shape": 2},
         (
             f"{_M}, where AUC = Phi(m)",

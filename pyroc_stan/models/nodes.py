@@ -10,7 +10,7 @@ from pyroc_stan.models.recipe import Request, StanInputs
 from pyroc_stan.results.delong import sample_auc
 from pyroc_stan.results.record import Floats
 
-_SPACING = 0.2  # near fpr 0.5, with at most 100 subjects in the smaller group
+_SPACING = 0.25  # near fpr 0.5, with at most 100 subjects in the smaller group
 _STRETCH = 2.5  # the spacing grows with sqrt(1 + (x / _STRETCH)^2)
 
 
