@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from pyroc_stan.results.operating import OperatingPoint as OperatingPoint
     from pyroc_stan.results.rocfit import RocFit as RocFit
     from pyroc_stan.results.storage import load as load
+    from pyroc_stan.studies.scenarios import Scenario as Scenario
+    from pyroc_stan.studies.simulation import simulation_study as simulation_study
+    from pyroc_stan.studies.summary import simulation_summary as simulation_summary
 
 # Each public name and its module, which is imported when the name is first used.
 _HOMES = {
@@ -36,6 +39,7 @@ _HOMES = {
     "ModelWarning": "errors",
     "OperatingPoint": "results.operating",
     "RocFit": "results.rocfit",
+    "Scenario": "studies.scenarios",
     "StanError": "errors",
     "compare_models": "compare.models",
     "compare_fits": "compare.markers",
@@ -47,6 +51,8 @@ _HOMES = {
     "plot": "plots",
     "read_table": "inputs.files",
     "robustness": "checks.robustness",
+    "simulation_study": "studies.simulation",
+    "simulation_summary": "studies.summary",
 }
 _MODULES = ("datasets", "stan")
 

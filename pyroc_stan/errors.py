@@ -2,7 +2,12 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
+
+_collected: ContextVar[list[Warning] | None] = ContextVar("collected", default=None)
 
 
 class DataError(ValueError):
@@ -25,8 +30,22 @@ class ModelWarning(UserWarning):
     """The data contradict the model that was asked for."""
 
 
+@contextmanager
+def collecting() -> Iterator[list[Warning]]:
+    """In this thread alone, gather the package's warnings instead of showing them."""
+    gathered: list[Warning] = []
+    token = _collected.set(gathered)
+    try:
+        yield gathered
+    finally:
+        _collected.reset(token)
+
+
 def warn(message: str, category: type[Warning]) -> None:
     """Warn, pointing at the first caller outside this package."""
+    if (gathered := _collected.get()) is not None:
+        gathered.append(category(message))
+        return
     package = Path(__file__).parent
     frame, level = sys._getframe(), 1
     while frame.f_back and Path(frame.f_code.co_filename).is_relative_to(package):

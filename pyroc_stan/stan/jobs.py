@@ -34,6 +34,12 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def is_watched() -> bool:
+    """Whether anyone would see a progress bar: in a terminal or a notebook, but not a worker."""
+    on_screen = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+    return on_screen and not _in_worker.get()
+
+
 class Jobs:
     """A batch of work. The first failure, or Ctrl-C, stops all of it.
 
@@ -117,8 +123,7 @@ class Jobs:
 
     @contextmanager
     def _progress(self) -> Iterator[Callable[[], Any]]:
-        watched = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
-        if _in_worker.get() or not watched:
+        if not is_watched():
             yield lambda: None
             return
         from tqdm import tqdm

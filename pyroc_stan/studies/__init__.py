@@ -1,0 +1,1 @@
+"""Many fits: simulation studies and marker panels, on local processes or a cluster."""
