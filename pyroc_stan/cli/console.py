@@ -58,7 +58,7 @@ def print_text(text: object) -> None:
     click.echo(str(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
-def print_json(result: Mapping[str, Any]) -> None:
+def print_json(result: Mapping[Any, Any]) -> None:
     """Print one JSON object, with the warnings so far."""
     shown = click.get_current_context().meta["warnings"]
     click.echo(json.dumps(_plain({**result, "warnings": shown}), indent=2, allow_nan=False))

@@ -22,7 +22,7 @@ def _prior_settings(
         name, equals, value = (part.strip() for part in text.partition("="))
         if not (name and equals) or name in settings:
             raise click.BadParameter(f"Give each prior once, as NAME=VALUE, not {text!r}.")
-        settings[name] = click.FLOAT.convert(value, param, ctx)
+        settings[name] = click.FLOAT(value, param, ctx)
     return settings
 
 
@@ -126,27 +126,32 @@ def fit(
     if save:
         result.save(save)
     table = result.summary(level) if summary else None
-    points = [_operating_point(result, text, prevalence, level) for text in thresholds]
+    values = [_threshold(text, result) for text in thresholds]
+    points = [
+        result.best_threshold(prevalence=prevalence, level=level)
+        if value is None
+        else result.at_threshold(value, prevalence, level)
+        for value in values
+    ]
     if plot:
         result.plot(level=level).save(plot, verbose=False)
     if report:
-        result.report(report, **options.given({"level": level, "prevalence": prevalence}))
+        stated = [value for value in values if value is not None]
+        result.report(report, thresholds=stated, prevalence=prevalence, level=level)
     if as_json:
         print_json(_as_object(result, table, points, level))
     else:
         print_text("\n\n".join(_as_paragraphs(result, table, points, level)))
 
 
-def _operating_point(
-    result: "RocFit", text: str, prevalence: float | None, level: float
-) -> "OperatingPoint":
+def _threshold(text: str, result: "RocFit") -> float | str | None:
+    """Return a threshold as a number or a grade, or None for Youden's."""
     if text.casefold() == "youden":
-        return result.best_threshold(prevalence=prevalence, level=level)
+        return None
     try:
-        value = text if result.sample.grades else int(text) if text.isdecimal() else float(text)
+        return text if result.sample.grades else int(text) if text.isdecimal() else float(text)
     except ValueError:
         raise click.UsageError(f'--threshold must be a number or "youden", not {text!r}.') from None
-    return result.at_threshold(value, prevalence, level)
 
 
 def _as_paragraphs(

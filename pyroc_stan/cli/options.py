@@ -90,7 +90,7 @@ def with_table(command: Function) -> Function:
         click.option(
             "--encoding",
             metavar="NAME",
-            help="For text that is not Unicode or Windows-1252, such as cp1251.",
+            help="Such as cp1250, if text comes out garbled.",
         ),
         click.option(
             "--missing",

@@ -4,6 +4,7 @@ import codecs
 import csv
 import io
 import re
+import warnings
 from collections import Counter
 from itertools import islice
 from typing import Any
@@ -25,16 +26,18 @@ from pyroc_stan.inputs.layout import (
 from pyroc_stan.inputs.limits import check_size
 from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 
-# In order of preference. A table has too few words to tell other code pages from these.
-ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gbk", "cp949"]
+EXCERPT_BYTES = 100_000
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 4_000_000
-# Older versions misround the last digit unless asked, which can tie neighbouring values.
-EXACT_FLOATS: dict[str, Any] = (
-    {"float_precision": "round_trip"}
+# Unless told otherwise, pandas before 3.1 misrounds the last digit, which can tie neighbouring
+# values, and drops the surplus fields of a row that begins one of its chunks.
+EXACT: dict[str, Any] = (
+    {"float_precision": "round_trip", "low_memory": False}
     if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
     else {}
 )
+NOT_TEXT = "If it is a CSV file, give its `encoding` or save it as UTF-8: {}."
 
 
 def read_delimited(
@@ -59,20 +62,29 @@ def read_delimited(
     return table
 
 
+def _likeliest_encoding(content: bytes) -> str:
+    """Return the encoding of the lines that start at the first byte outside ASCII."""
+    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
+        end = content.find(b"\n", first + EXCERPT_BYTES) + 1
+        content = content[content.rfind(b"\n", 0, first) + 1 : end or None]
+    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=np.inf)
+    # A table has few words to judge by, so the commonest encodings win unless they give nonsense.
+    for usual, chaos in (("utf_8", np.inf), ("cp1252", 0.5)):
+        if any(usual in m.could_be_from_charset and m.chaos < chaos for m in matches):
+            return usual
+    return matches[0].encoding if matches else "utf_8"
+
+
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+    encoding = encoding or ("utf_8" if content.isascii() else _likeliest_encoding(content))
     try:
-        options = [codecs.lookup(encoding).name] if encoding else ENCODINGS
+        if encoding != "utf_8":
+            content = content.decode(encoding).encode()
     except LookupError:
         raise DataError(f"There is no encoding {encoding!r}. Try cp1250, cp1251 or gbk.") from None
-    matches = charset_normalizer.from_bytes(content, cp_isolation=options, threshold=np.inf)
-    if not matches:
-        raise DataError(
-            f"It is not {encoding or 'UTF-8, UTF-16 or Windows-1252'} text. If it is a CSV file, "
-            "give its `encoding`, or save it as UTF-8."
-        )
-    match = min(matches, key=lambda match: match.encoding == ENCODINGS[-1])
-    if match.encoding not in ("ascii", "utf_8"):
-        content = str(match).encode()
+    except UnicodeError as error:
+        raise DataError(NOT_TEXT.format(error)) from None
     if b"\0" in content[:4]:
         raise DataError("It is not a CSV, TSV, Excel, SPSS or Stata file.")
     if re.search(rb"\r[^\n]", content[:10_000]):  # pandas miscounts rows that end in a bare CR
@@ -156,22 +168,30 @@ def _parse(
             skip_blank_lines=False,
             keep_default_na=False,
             na_values=MISSING_SPELLINGS,
-            low_memory=False,
-            **EXACT_FLOATS,
-            **options,
+            **EXACT | options,
         )
 
     try:
-        body = parse()
+        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+            body = parse()
+        again = _inexact_columns(body)
+        return parse(dtype=dict.fromkeys(again, object), low_memory=False) if again else body
+    except UnicodeError as error:
+        raise DataError(NOT_TEXT.format(error)) from None
     except pd.errors.ParserError as error:
         if found := re.search(r"Expected (\d+) fields in line (\d+), saw (\d+)", str(error)):
             names, row, fields = map(int, found.groups())
             raise DataError(_too_many_fields(row, fields, names)) from None
         raise DataError(f"A quotation mark may be left open. {error}") from None
+
+
+def _inexact_columns(body: pd.DataFrame) -> list[Any]:
+    """Return the columns with rounded integers, or that only some chunks took for text."""
     floats = body.select_dtypes("float")
     sizes = np.abs(floats.to_numpy())
     rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < 2**64)).any(axis=0)]
-    return parse(dtype=dict.fromkeys(rounded, object)) if len(rounded) else body
+    objects = [j for j, dtype in body.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
+    return [*rounded, *(j for j in objects if "mixed" in pd.api.types.infer_dtype(body[j]))]
 
 
 def _has_padding(content: bytes, separator: str) -> bool:

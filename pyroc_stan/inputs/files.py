@@ -43,7 +43,7 @@ def read_table(
     decimal
         "." or ",", for a file whose numbers could be read either way.
     encoding
-        For text that is not Unicode or Windows-1252, such as "cp1251".
+        Such as "cp1250", if text comes out garbled.
     missing
         Further codes that mean "no value" in any column, such as 999 or "-".
     row_numbers

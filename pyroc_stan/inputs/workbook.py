@@ -15,7 +15,7 @@ from pyroc_stan.inputs.layout import HEAD_ROWS, find_header, name_columns, strip
 from pyroc_stan.inputs.limits import check_size
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
+FILLED_CELL = re.compile(rb'[<:]c r="([A-Z]+)(\d+)"[^>]*(?<!/)><(?!/)')
 
 
 def read_workbook(content: bytes, sheet: str | int | None, header: int | None) -> pd.DataFrame:

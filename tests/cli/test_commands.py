@@ -111,9 +111,10 @@ def test_grades_and_counts_make_a_rating_table():
 def test_files_are_written(study):
     study.rename(columns={"ca199": "<b>$x^"}).to_csv("study.csv", index=False)
     command = QUICK.replace("ca199", "<b>$x^") + " --plot roc.png --report roc.html --save roc.nc"
+    command += " --threshold 37.25 --prevalence 0.1"
     assert as_json(command)["auc"] == pr.load("roc.nc").auc().to_dict()
     assert Path("roc.png").read_bytes().startswith(b"\x89PNG")
-    assert "&lt;b&gt;$x^" in Path("roc.html").read_text("utf-8")
+    assert "&lt;b&gt;$x^ &gt;= 37.25" in Path("roc.html").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -87,6 +87,25 @@ def test_row_names_do_not_shift_the_header(read, text):
     assert read(text)[["s", "x"]].to_numpy().tolist() == [[0, 5], [1, 7]]
 
 
+@pytest.mark.parametrize(
+    ("encoding", "labels"),
+    [
+        ("utf-8", ["≥ µg", "é"]),
+        ("utf-16", ["µg", "陰性"]),
+        ("cp1252", ["bösartig", "gutartig"]),
+        ("cp1252", ["sì", "no"]),
+        ("cp1252", ["død", "rask"]),
+        ("cp1251", ["больной", "здоровый"]),
+        ("cp1253", ["ασθενής", "υγιής"]),
+        ("cp932", ["陽性", "陰性"]),
+        ("gbk", ["阳性", "阴性"]),
+    ],
+)
+def test_the_encoding_is_found_wherever_it_first_shows(read, encoding, labels):
+    text = "s,x\n" + "a,1\n" * 30_000 + f"{labels[0]},12.5\n{labels[1]},7.25\n" * 9_000
+    assert read(text.encode(encoding)).s[-2:].tolist() == labels
+
+
 def test_numbers_can_name_columns(read):
     assert read("Spectra\ns,400,410\n0,1.5,2\n1,3,4\n").columns.tolist() == ["s", "400", "410"]
 
@@ -125,6 +144,13 @@ def test_no_digit_is_lost(read):
     assert table.n.tolist() == [2**53 + k for k in range(200)]
 
 
+def test_every_row_of_a_long_file_is_treated_alike(read):
+    chunk = "007,1\n" * 2**18  # pandas reads two columns in chunks of this length
+    assert read(f"id,x\n{chunk}A7,2\n").id.unique().tolist() == ["007", "A7"]
+    with pytest.raises(DataError, match="3 fields"):
+        read(f"id,x\n{chunk}1,1,200\n0,1\n")
+
+
 def test_none_is_a_label_and_a_cell_may_have_several_lines(read):
     table = read('grade,note\nNone,"first\nsecond, third"\nmild,NA\n')
     assert table.grade.tolist() == ["None", "mild"]
@@ -142,13 +168,16 @@ def test_none_is_a_label_and_a_cell_may_have_several_lines(read):
         ("Title\ns,x\n" + "0,1\n" * 200 + "1,1,200\n", {}, "Row 203 has 3 fields"),
         ('s,x\n0,1\n1,"2\n0,3\n', {}, "quotation mark"),
         ('s,x,note\n0,1,a\n0,2,"\n1,3,"\n1,4,b\n', {}, "quotation mark in row 3"),
-        (bytes(range(256)), {}, "not UTF-8"),
+        (bytes(range(256)), {}, "CSV"),
         (b"PK\x03\x04 cut short", {}, "not a readable workbook"),
         (CSV, {"sheet": "Data"}, "`sheet` does not apply"),
         (CSV, {"header": 99}, "no column names"),
         (CSV, {"encoding": "klingon"}, "no encoding"),
+        (CSV, {"encoding": "ascii"}, "give its `encoding`"),
+        (("s,x\n" + "é,1\n" * 30_000).encode() + b"\xe9,2\n", {}, "give its `encoding`"),
         (CSV, {"decimal": ";"}, "decimal must be"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_an_unreadable_file_is_explained(read, content, options, message):
     with pytest.raises(DataError, match=message):
