@@ -190,10 +190,11 @@ def _by_group(affected: Any, ranks: Ints, sizes: tuple[int, int]) -> list[Floats
 def _distance(affected: Ints, expected: Floats, ranks: Ints, sizes: tuple[int, int]) -> Floats:
     """Return Freeman and Tukey's distance, which small expected counts do not upset."""
     found, wanted = (
-        np.sqrt(np.maximum(np.hstack(np.diff(_by_group(ahead, ranks, sizes))), 0))
+        np.sqrt(np.maximum(np.diff(_by_group(ahead, ranks, sizes)), 0))
         for ahead in (affected, expected)
     )
-    return np.asarray(((found - wanted) ** 2).sum(axis=-1))
+    gaps = (((f - w) ** 2).sum(axis=-1) for f, w in zip(found, wanted, strict=True))
+    return np.asarray(sum(gaps))
 
 
 def _curves(affected: Ints, ranks: Ints, sizes: tuple[int, int]) -> Draws:

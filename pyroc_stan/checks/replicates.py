@@ -36,7 +36,7 @@ def affected_ahead(
         for n, rate in zip(sizes, (fpr, tpr), strict=True)
     )
     pooled = reference + affected
-    segment = polyline.segment(pooled, ranks.astype(np.float64), "left")
+    segment = polyline.segment(pooled.astype(np.float64), ranks.astype(np.float64), "left")
     start, end = (polyline.pick(pooled, segment + side) for side in (0, 1))
     first, last = (polyline.pick(affected, segment + side) for side in (0, 1))
 

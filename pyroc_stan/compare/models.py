@@ -136,4 +136,4 @@ def _leave_one_out(terms: Pointwise) -> Floats:
 
 def _total(values: Floats, counts: Ints) -> tuple[float, float]:
     """Return the sum over all subjects, and its standard error."""
-    return counts @ values, np.sqrt(counts.sum() * np.cov(values, fweights=counts))
+    return float(counts @ values), float(np.sqrt(counts.sum() * np.cov(values, fweights=counts)))

@@ -76,7 +76,7 @@ def _by_rank(sample: Sample) -> MarkerAxis:
     scale = p9.scale_x_continuous(
         name=literal(sample.marker) + " (by rank)" * (not sample.grades),
         breaks=[x[i] for i in ticks],
-        labels=lambda shown: [labels[round(tick)] for tick in shown],
+        labels=lambda shown: [labels[int(tick)] for tick in shown],
     )
     return MarkerAxis(x, {}, identity_trans(), True, scale, by_rank=True)
 

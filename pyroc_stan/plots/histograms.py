@@ -1,9 +1,10 @@
 """The two groups' distributions, and the affected group's placement values."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotnine as p9
-from mizani.labels import label_percent
 
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.plots import style
@@ -25,15 +26,14 @@ def plot_distributions(fit: RocFit) -> p9.ggplot:
         "affected": f"{sample.status} = {sample.affected_label}, n = {sample.n_affected:,}",
         "reference": f"{sample.status} = {sample.reference_label}, n = {sample.n_reference:,}",
     }
+    strip: Any = {g: style.literal(f"{g.title()}: {who}", 80) for g, who in groups.items()}.get
     figure = (
         p9.ggplot(bars)
         + p9.geom_rect(p9.aes(fill="group", **_BARS), color="white", size=0.3, show_legend=False)
-        + p9.facet_wrap(
-            "group", ncol=1, labeller=lambda g: style.literal(f"{g.title()}: {groups[g]}", 80)
-        )
+        + p9.facet_wrap("group", ncol=1, labeller=strip)
         + p9.scale_fill_manual({"affected": style.VERMILION, "reference": style.BLUE})
         + axis.scale
-        + p9.scale_y_continuous(labels=label_percent(), expand=(0, 0, 0.14, 0))
+        + p9.scale_y_continuous(labels=_percents, expand=(0, 0, 0.14, 0))
         + p9.labs(y="Share of the group")
         + style.theme(6, 4.2)
     )
@@ -50,7 +50,7 @@ def plot_placements(fit: RocFit, level: float) -> p9.ggplot:
     lower, upper = np.quantile(fitted, tail_probabilities(level), axis=0)
     table = pd.DataFrame({"left": _PLACEMENT_EDGES[:-1], "right": _PLACEMENT_EDGES[1:]})
     table = table.assign(x=table.mean(axis=1), fitted=centre.mean(axis=0), lower=lower, upper=upper)
-    layers = []
+    layers: list[Any] = []
     if fit.method.observed:
         table["share"] = _placement_shares(*band.corners(fit.sample))[0]
         layers.append(p9.geom_rect(_BARS, fill="#CCCCCC", color="white"))
@@ -65,8 +65,8 @@ def plot_placements(fit: RocFit, level: float) -> p9.ggplot:
         + p9.geom_hline(yintercept=_PLACEMENT_EDGES[1], color=style.GREY, linetype="dashed")
         + p9.geom_linerange(p9.aes("x", ymin="lower", ymax="upper"), color=style.BLUE, size=0.7)
         + p9.geom_point(p9.aes("x", "fitted"), color=style.BLUE, size=1.8)
-        + p9.scale_x_continuous(breaks=_PLACEMENT_EDGES[::2], expand=(0.01, 0))
-        + p9.scale_y_continuous(labels=label_percent())
+        + p9.scale_x_continuous(breaks=style.FIFTHS, expand=(0.01, 0))
+        + p9.scale_y_continuous(labels=_percents)
         + p9.labs(
             title=style.literal(f"Placement values of {fit.sample.marker}"),
             x="Share of the reference group that is more suspicious",
@@ -75,6 +75,10 @@ def plot_placements(fit: RocFit, level: float) -> p9.ggplot:
         )
         + style.theme(6, 4)
     )
+
+
+def _percents(ticks: Any) -> list[str]:
+    return [percent(tick) for tick in ticks]
 
 
 def _placement_shares(fpr: Floats, tpr: Floats) -> Floats:

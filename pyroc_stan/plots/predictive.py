@@ -7,6 +7,7 @@ import plotnine as p9
 from pyroc_stan.checks.predictive import Check
 from pyroc_stan.plots import style
 from pyroc_stan.plots.roc import ribbon, square_panel, thin
+from pyroc_stan.results.band import corners
 from pyroc_stan.results.estimate import percent
 
 _SHOWN = 20
@@ -19,6 +20,7 @@ def plot_check(check: Check, level: float) -> p9.ggplot:
         pd.DataFrame({"fpr": curves.fpr[0, i], "tpr": curves.tpr[0, i], "replicate": i})
         for i in np.arange(_SHOWN) * curves.auc.size // _SHOWN
     ).reset_index(drop=True)
+    steps = pd.DataFrame(dict(zip(("fpr", "tpr"), corners(fit.sample), strict=True)))
     key = [
         f"Black: the sample. Blue: {_SHOWN} samples from the {fit.model} fit, and the",
         f"range that holds {percent(level)} of such samples at each point.",
@@ -26,11 +28,11 @@ def plot_check(check: Check, level: float) -> p9.ggplot:
     return (
         p9.ggplot(check.envelope(level), p9.aes("fpr"))
         + square_panel(extra_height=0.65)
-        + ribbon(fill=style.BLUE)
+        + ribbon()
         + p9.geom_path(
             p9.aes(y="tpr", group="replicate"), shown, color=style.BLUE, size=0.25, alpha=0.45
         )
-        + p9.geom_path(p9.aes(y="tpr"), thin(fit.empirical_curve()), color=style.INK, size=0.9)
+        + p9.geom_path(p9.aes(y="tpr"), thin(steps), color=style.INK, size=0.9)
         + p9.labs(
             title=style.literal(f"Predictive check for {fit.sample.marker}", 48),
             subtitle=f"Posterior predictive p = {check.p_value:.2g}",

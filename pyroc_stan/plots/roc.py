@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from itertools import cycle, islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotnine as p9
 
+from pyroc_stan.compare.named import named_fits
 from pyroc_stan.plots import style
 from pyroc_stan.results import text
 from pyroc_stan.results.estimate import percent
-from pyroc_stan.compare.named import named_fits
 from pyroc_stan.results.rocfit import RocFit
 
 _RESOLUTION = 1000  # a drawn curve is within 1 / this of the true one
@@ -55,7 +56,7 @@ def plot(
         p9.aes("fpr", color="name"),
     ) + square_panel(extra_height=_LEGEND_ROW * len(fits))
     if band:
-        figure += ribbon(p9.aes(fill="name"))
+        figure += ribbon(by="name")
     observed = {name: table for name, fit in fits.items() if (table := _steps(fit)) is not None}
     if steps and observed:
         figure += p9.geom_path(p9.aes(y="tpr"), _stack(observed), size=0.3, show_legend=False)
@@ -71,7 +72,7 @@ def plot_roc(fit: RocFit, level: float) -> p9.ggplot:
     """Draw one curve with its band, over the sample's steps."""
     steps = _steps(fit)
     figure = p9.ggplot(thin(fit.curve(level=level)), p9.aes("fpr")) + square_panel()
-    figure += ribbon(fill=style.BLUE)
+    figure += ribbon()
     if steps is not None:
         figure += p9.geom_path(p9.aes(y="tpr"), thin(steps), color=style.INK, size=0.4)
     key = [
@@ -89,9 +90,9 @@ def plot_roc(fit: RocFit, level: float) -> p9.ggplot:
     )
 
 
-def square_panel(extra_height: float = 0.5) -> list[object]:
+def square_panel(extra_height: float = 0.5) -> list[Any]:
     """Return the axes of an ROC plot, and its chance line."""
-    ticks = {"breaks": np.linspace(0, 1, 6), "expand": (0.015, 0)}
+    ticks: dict[str, Any] = {"breaks": style.FIFTHS, "expand": (0.015, 0)}
     return [
         p9.annotate("segment", x=0, y=0, xend=1, yend=1, color=style.GREY, linetype="dashed"),
         p9.scale_x_continuous(**ticks),
@@ -102,10 +103,13 @@ def square_panel(extra_height: float = 0.5) -> list[object]:
     ]
 
 
-def ribbon(mapping: p9.aes | None = None, **fixed: str) -> p9.geom_ribbon:
-    """Return the band between the columns `lower` and `upper`."""
-    limits = p9.aes(ymin="lower", ymax="upper", **(mapping or {}))
-    return p9.geom_ribbon(limits, alpha=style.BAND_ALPHA, color=None, **fixed)
+def ribbon(by: str | None = None) -> p9.geom_ribbon:
+    """Return the band from `lower` to `upper`: blue, or coloured `by` another column."""
+    limits = {"ymin": "lower", "ymax": "upper"}
+    look: dict[str, Any] = {"alpha": style.BAND_ALPHA, "color": None}
+    if by:
+        return p9.geom_ribbon(p9.aes(fill=by, **limits), **look)
+    return p9.geom_ribbon(p9.aes(**limits), fill=style.BLUE, **look)
 
 
 def thin(curve: pd.DataFrame) -> pd.DataFrame:
@@ -125,10 +129,10 @@ def _stack(curves: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     return table.astype({"name": pd.CategoricalDtype(list(curves))}).reset_index(drop=True)
 
 
-def _legend(fits: Mapping[str, RocFit], level: float, band: bool) -> list[object]:
+def _legend(fits: Mapping[str, RocFit], level: float, band: bool) -> list[Any]:
     """Curves differ in line type too, so that they can be told apart in grey."""
     labels = [f"{style.literal(name, 30)}: AUC {fit.auc(level):.3f}" for name, fit in fits.items()]
-    keys = {"limits": list(fits), "labels": labels}
+    keys: dict[str, Any] = {"limits": list(fits), "labels": labels}
     colours, linetypes = (
         list(islice(cycle(values), len(fits))) for values in (style.COLOURS, style.LINETYPES)
     )

@@ -12,6 +12,7 @@ BLUE, VERMILION = COLOURS[:2]
 INK, GREY = "#222222", "#8C8C8C"
 LINETYPES = ("solid", "dashed", "dashdot", "dotted")
 BAND_ALPHA = 0.18
+FIFTHS = (0, 0.2, 0.4, 0.6, 0.8, 1)
 
 _LINE = 56  # characters
 _MOST_LINES = 3

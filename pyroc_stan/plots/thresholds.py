@@ -1,5 +1,7 @@
 """Sensitivity and specificity against the threshold."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 import plotnine as p9
@@ -28,19 +30,20 @@ def plot_thresholds(fit: RocFit, level: float) -> p9.ggplot:
         .assign(measure=name.title())
         for name in ("sensitivity", "specificity")
     ).reset_index(drop=True)
-    intervals = [ribbon(p9.aes(fill="measure")), p9.scale_fill_manual(_COLOURS)]
+    layers: list[Any] = [ribbon(by="measure"), p9.scale_fill_manual(_COLOURS)]
     if len(curve) <= _FEW:
-        intervals = [p9.geom_pointrange(p9.aes(ymin="lower", ymax="upper"), alpha=0.8)]
+        layers = [p9.geom_pointrange(p9.aes(ymin="lower", ymax="upper"), alpha=0.8)]
+    if len(curve) > 1:
+        layers.append(p9.geom_line(p9.aes(linetype="measure"), size=0.8))
     key = [
         f"A test is positive at or {'above' if sample.sign > 0 else 'below'} the threshold.",
         f"Intervals: {percent(level)}, pointwise.",
     ]
     return (
         p9.ggplot(table, p9.aes("x", "estimate", color="measure"))
-        + intervals
-        + [p9.geom_line(p9.aes(linetype="measure"), size=0.8)] * (len(curve) > 1)
+        + layers
         + axis.scale
-        + p9.scale_y_continuous(breaks=np.linspace(0, 1, 6), limits=(0, 1), expand=(0.02, 0))
+        + p9.scale_y_continuous(breaks=style.FIFTHS, limits=(0, 1), expand=(0.02, 0))
         + p9.scale_color_manual(_COLOURS)
         + p9.labs(y="Probability", caption=style.caption(key, 100))
         + style.theme(6, 4.2)

@@ -33,8 +33,8 @@ def _empirical(fit: RocFit) -> list[str]:
     variance = "Obuchowski's variance for clustered data" if clustered else "DeLong's variance"
     return [
         "We used the empirical ROC curve, with ties at half credit.",
-        f"The AUC's interval uses {variance}; the others come from {fit.method.draws:,} "
-        f"Bayesian-bootstrap replicates{' of whole subjects' * clustered}.",
+        f"The AUC's interval uses {variance}, on the logit scale; the others come from "
+        f"{fit.method.draws:,} Bayesian-bootstrap replicates{' of whole subjects' * clustered}.",
     ]
 
 

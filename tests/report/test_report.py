@@ -1,0 +1,121 @@
+"""What the page says, as a parser reads it."""
+
+import base64
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import pyroc_stan as pr
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.parts = set(), [], []
+        self.feed(Path(path).read_text(encoding="utf-8"))
+        self.text = " ".join(" ".join(self.parts).split())
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.addresses += [value for name, value in attrs if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.parts.append(data)
+
+    def figure_text(self):
+        images = [base64.b64decode(a.split(",")[1]) for a in self.addresses if a[0] != "#"]
+        return [" ".join(ElementTree.fromstring(image).itertext()) for image in images]
+
+
+@pytest.fixture(scope="module")
+def fit():
+    return pr.fit("status", "ca199", pr.datasets.pancreas(), model="pcn", seed=4321)
+
+
+def test_the_page_has_every_part_and_loads_nothing(fit, tmp_path):
+    page = Page(fit.report(tmp_path / "a b.html", thresholds=37, prevalence=0.1, level=0.9))
+    point = fit.at_threshold(37, prevalence=0.1, level=0.9)
+    for expected in (
+        "Affected: status = 1 90 0 Reference: status = 0 51 0",
+        f"AUC {fit.auc(0.9):.3f}",
+        f"{fit.partial_auc(fpr=(0, 0.2), scale='mcclish', level=0.9):.3f}",
+        f"Positive when ca199 >= 37 {fit.best_threshold().rule}",
+        f"Positive predictive value {point.ppv:.3f}",
+        "Affected: positive / negative 68 / 22",
+        f"p = {fit.check().p_value:.2g}",
+        "The sampler converged",
+        *fit.method.prior_text,
+        "seed was 4321",
+        f"cmdstan {fit.method.versions['cmdstan']}",
+    ):
+        assert expected in page.text
+    assert "95%" not in page.text + "".join(page.figure_text())
+    assert len(page.addresses) == 4
+    assert all(address.startswith("data:image/svg+xml") for address in page.addresses)
+    assert not page.tags & {"script", "link"}
+    assert [path.name for path in tmp_path.iterdir()] == ["a b.html"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_users_text_stays_text_and_those_left_out_are_counted(tmp_path):
+    name, label, status = r'=<script>"$\x$ 糖', "<b>ill\x01", np.repeat([0, 1], 20)
+    marker = np.random.default_rng(0).normal(2 * status)
+    marker[[0, 1, 39]] = np.nan
+    data = pd.DataFrame({"<i>": np.where(status, label, "well"), name: marker})
+    with pytest.warns(pr.DataWarning):
+        fit = pr.fit("<i>", name, data, positive=label, subject=np.arange(40) // 2, seed=1)
+    page = Page(fit.report(tmp_path / "page.html", title="</title><u>"))
+    assert not page.tags & {"script", "b", "i", "u"}
+    assert f"Affected: <i> = {label} 19 1 Reference: <i> = well 18 2" in page.text
+    assert all(name in text for text in page.figure_text())
+    for expected in ("</title><u>", "Obuchowski", "The checks take rows as independent"):
+        assert expected in page.text
+    assert "Positive predictive value" not in page.text
+
+
+def test_a_fit_without_thresholds_or_a_sample_of_its_own_says_so(fit, tmp_path):
+    method = replace(fit.method, threshold_refusal="No single cut-off.", observed=False)
+    derived = pr.RocFit(fit.sample, method, fit.draws)
+    page = Page(derived.report(tmp_path / "page.html"))
+    assert "No single cut-off." in page.text
+    assert "the sample cannot check it" in page.text
+    with pytest.raises(ValueError, match="do not apply"):
+        derived.report(tmp_path / "page.html", thresholds=[37])
+
+
+def test_doubts_come_before_the_results(tmp_path):
+    status = np.repeat([0, 1], 300)
+    marker = np.random.default_rng(1).normal(status, 1 + 2 * status)
+    with pytest.warns((pr.ConvergenceWarning, pr.ModelWarning)):
+        fit = pr.fit(status, marker, model="pcn", seed=1, chains=1, draws=50)
+    top = Page(fit.report(tmp_path / "page.html")).text.split("Who was included")[0]
+    assert "Do not rely on these numbers" in top
+    assert "contradict the fitted curve" in top
+
+
+def test_a_requirement_that_no_threshold_meets_is_explained(tmp_path):
+    fit = pr.fit([0, 0, 1, 1], [0, 1, 0, 1], counts=[30, 10, 5, 35], seed=1)
+    assert "No threshold has an estimated specificity" in Page(fit.report(tmp_path / "p.htm")).text
+
+
+def test_a_failed_write_leaves_the_old_file(fit, tmp_path, monkeypatch):
+    def half_written(self, text, **options):
+        self.write_bytes(b"half")
+        raise OSError("The disk is full.")
+
+    path = tmp_path / "page.html"
+    path.write_text("old")
+    monkeypatch.setattr(Path, "write_text", half_written)
+    with pytest.raises(OSError, match="disk is full"):
+        fit.report(path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+
+
+def test_only_a_page_can_be_replaced(fit, tmp_path):
+    with pytest.raises(ValueError, match=r"must end in \.html"):
+        fit.report(tmp_path / "data.csv")
