@@ -1,11 +1,10 @@
 """Differences between areas: their posterior, and DeLong's test."""
 
 import math
-import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import pandas as pd
 
 from pyroc_stan.inputs.prepare import Rows
 from pyroc_stan.inputs.sample import Clusters, Sample
+from pyroc_stan.models.arguments import resolve_seed
 from pyroc_stan.models.categories import Ints
 from pyroc_stan.models.empirical import DRAWS
 from pyroc_stan.results.areas import PartialArea, Scale
@@ -50,13 +50,11 @@ class Question:
             raise ValueError("scale applies only to a partial area: give fpr or tpr too.")
         if not isinstance(margin, Real) or not abs(float(margin)) < 1:
             raise ValueError(f"margin must be a difference of areas, such as 0.05, not {margin!r}.")
-        if seed is not None and (not isinstance(seed, Integral) or seed < 0):
-            raise ValueError(f"seed must be a whole number, zero or more, not {seed!r}.")
         return cls(
             None if whole else PartialArea.parse(fpr, tpr, scale),
             float(margin),
             proportion("level", level, ends=False),
-            secrets.randbits(31) if seed is None else int(seed),
+            resolve_seed(seed),
         )
 
     def measure(self, curves: Draws) -> Floats:

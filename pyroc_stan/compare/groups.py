@@ -1,6 +1,7 @@
 """Split a checked sample by a column of groups."""
 
 from dataclasses import replace
+from numbers import Real
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,8 @@ def _read_groups(column: pd.Series) -> tuple[list[str], NDArray[np.intp]]:
     """Return the groups' names in order, and each row's index into them or -1."""
     codes, distinct = distinct_values(column)
     keys = [fold(label_text(value)) for value in distinct]
-    ordered = column.dtype.kind in "biuf" or isinstance(column.dtype, pd.CategoricalDtype)
+    numbers = all(isinstance(value, Real) for value in distinct)
+    ordered = numbers or isinstance(column.dtype, pd.CategoricalDtype)
     order = pd.Series(distinct, dtype=column.dtype) if ordered else pd.Series(keys, dtype=object)
     names: dict[str, str] = {}
     for index in order.sort_values(kind="stable").index:

@@ -10,10 +10,13 @@ from pyroc_stan.results.record import Method
 from pyroc_stan.results.rocfit import RocFit
 
 DRAWS = 4000
+MAX_DRAWS = 50_000  # each takes up to 6 kB
 
 
 def fit_empirical(sample: Sample, seed: int, draws: int = DRAWS) -> RocFit:
     """Return the empirical fit. Its `draws` bootstrap curves are made when a verb needs them."""
+    if draws > MAX_DRAWS:
+        raise ValueError(f"The empirical model takes at most {MAX_DRAWS:,} draws, not {draws:,}.")
     method = Method(
         model="empirical",
         title="step curve, ties at half credit",

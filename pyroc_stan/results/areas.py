@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from pyroc_stan.models.arguments import check_choice
 from pyroc_stan.results import polyline
 from pyroc_stan.results.estimate import proportion
 from pyroc_stan.results.record import Draws, Floats
@@ -27,8 +28,7 @@ class PartialArea:
         """Check the arguments of `partial_auc`."""
         if (fpr is None) == (tpr is None):
             raise ValueError("Give one range, such as fpr=(0, 0.2) or tpr=(0.9, 1).")
-        if scale not in _SCALES:
-            raise ValueError(f"scale must be 'raw', 'mcclish' or 'width', not {scale!r}.")
+        check_choice("scale", scale, _SCALES)
         axis: Literal["fpr", "tpr"] = "fpr" if tpr is None else "tpr"
         limits = fpr if tpr is None else tpr
         if np.shape(limits) != (2,):

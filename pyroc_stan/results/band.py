@@ -64,7 +64,7 @@ def mean_and_limits(draws: Floats, point: Floats | None, level: float) -> Floats
 def _summaries(draws: Draws, point: Draws | None, at: Floats, level: float) -> Floats:
     blocks = []
     for rates in np.split(at, range(_BLOCK, len(at), _BLOCK)):
-        exact = point and polyline.tpr_at(point.fpr, point.tpr, rates)
+        exact = polyline.tpr_at(point.fpr, point.tpr, rates) if point else None
         blocks.append(mean_and_limits(polyline.tpr_at(draws.fpr, draws.tpr, rates), exact, level))
     return np.hstack(blocks)
 

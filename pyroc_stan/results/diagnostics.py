@@ -98,8 +98,8 @@ def convergence_problem(draws: Draws) -> str | None:
         )
     if found.divergences:
         advice.append(
-            "Divergences can bias the result: fit again with a longer warmup or narrower "
-            "priors, and compare the result with model='empirical'."
+            "Divergences can bias the result: fit again with adapt_delta=0.99, and if they remain, "
+            "compare the result with model='empirical'."
         )
     if not advice:
         return None

@@ -191,8 +191,9 @@ class RocFit:
     def parameters(self, level: float = 0.95) -> pd.DataFrame:
         """Return the family's own parameters, such as the binormal a and b, with intervals."""
         names = () if self.is_empirical else self.draws.scalars
+        exact = self.point.parameters if names and self.point else {}
         return tabulate(
-            {name: self._estimate(name, partial(_parameter, name), level) for name in names}
+            {n: summarise(n, self.draws.parameters[n], level, exact.get(n)) for n in names}
         )
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
@@ -277,7 +278,7 @@ class RocFit:
         return delong.sample_auc(self.sample)
 
     def _estimate(self, name: str, of: Callable[[Draws], Floats], level: float) -> Estimate:
-        return summarise(name, of(self.draws), level, self.point and of(self.point))
+        return summarise(name, of(self.draws), level, of(self.point) if self.point else None)
 
 
 _NO_COVARIATES = "{}() needs a fit with covariates, such as fit(..., covariates='age')."
@@ -285,7 +286,3 @@ _NO_COVARIATES = "{}() needs a fit with covariates, such as fit(..., covariates=
 
 def _auc_draws(fit: RocFit) -> Floats:
     return fit.draws.auc
-
-
-def _parameter(name: str, curves: Draws) -> Floats:
-    return curves.parameters[name]

@@ -38,7 +38,7 @@ class Thresholds:
         )
         seed, smooth = fit.method.seed, not fit.is_empirical
         self._draws = axis_of(fit.sample, fit.draws, seed, smooth)
-        self._point = fit.point and axis_of(fit.sample, fit.point, seed, smooth)
+        self._point = axis_of(fit.sample, fit.point, seed, smooth) if fit.point else None
 
     def given(self, threshold: Any, prevalence: float | None, level: float) -> OperatingPoint:
         """Return the operating point of a user's threshold."""
@@ -131,7 +131,7 @@ class Thresholds:
             prevalence = proportion("prevalence", prevalence, ends=False)
         coordinate = self._draws.coordinate(value)
         rates = _rates(self._draws, coordinate, exact=False)
-        point = self._point and _rates(self._point, coordinate, exact=True)
+        point = _rates(self._point, coordinate, exact=True) if self._point else None
         return OperatingPoint(
             rule=rules.rule(self._sample, value),
             criterion=criterion,
