@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from pyroc_stan.cli import options
-from pyroc_stan.cli.console import Command, print_json, print_text, save_table
+from pyroc_stan.cli.console import Command, print_json, print_text, save_plot, save_table
 from pyroc_stan.cli.records import sample_record
 
 
@@ -94,7 +94,7 @@ def compare(
     if save:
         save_table(table.reset_index(), save)
     if plot:
-        pr.plot(by_marker, arguments["level"]).save(plot, verbose=False)
+        save_plot(pr.plot(by_marker, arguments["level"]), plot)
     if as_json:
         records = {name: sample_record(fit, arguments["level"]) for name, fit in by_marker.items()}
         pairs = table.reset_index().to_dict("records")

@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from pyroc_stan.atomic import replacing
 from pyroc_stan.errors import StanError
 
 _ARGUMENT = re.compile(r"""`(\w+)`|`?\b(\w+)=(["']?)(\w+(?:\.\d+)?)\3`?""")
@@ -64,6 +65,12 @@ def print_json(result: Mapping[Any, Any]) -> None:
     click.echo(json.dumps(_plain({**result, "warnings": shown}), indent=2, allow_nan=False))
 
 
+def save_plot(figure: Any, path: Path) -> None:
+    """Write a plot in the format that the path's suffix names."""
+    with replacing(path) as draft:
+        figure.save(draft, verbose=False)
+
+
 def save_table(table: Any, path: Path) -> None:
     """Write a data frame as CSV, in which a spreadsheet will take no name for a formula."""
 
@@ -71,7 +78,8 @@ def save_table(table: Any, path: Path) -> None:
         formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
         return f"'{cell}" if formula else cell
 
-    table.map(inert).to_csv(path, index=False)
+    with replacing(path) as draft:
+        table.map(inert).to_csv(draft, index=False)
 
 
 def _plain(value: Any) -> Any:

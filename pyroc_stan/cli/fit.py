@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pyroc_stan.cli import options
-from pyroc_stan.cli.console import Command, print_json, print_text
+from pyroc_stan.cli.console import Command, print_json, print_text, save_plot
 from pyroc_stan.cli.records import method_record, sample_record
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ def fit(
         for value in values
     ]
     if plot:
-        result.plot(level=level).save(plot, verbose=False)
+        save_plot(result.plot(level=level), plot)
     if report:
         stated = [value for value in values if value is not None]
         result.report(report, thresholds=stated, prevalence=prevalence, level=level)

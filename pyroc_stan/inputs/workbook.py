@@ -7,7 +7,13 @@ from functools import reduce
 from typing import IO
 
 import pandas as pd
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import listing, match_name, quote
@@ -25,12 +31,16 @@ def read_workbook(content: bytes, sheet: str | int | None, header: int | None) -
             _check_unpacked_size(content)
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         name = _first_table(book) if sheet is None else _named_sheet(book, sheet)
-        cells = book.get_sheet_by_name(name, load_merged_cells=True)
+        try:
+            cells = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = cells.merged_cell_ranges or []
+        except MergedCellsNotSupported:  # OpenDocument
+            cells, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
         grid = cells.to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"It is not a readable workbook ({error}).") from None
     start = find_header(grid[:HEAD_ROWS], header)
-    for (top, left), (bottom, right) in cells.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in merged:
         if top > start and left == right < len(grid[start]):  # one status or ID for several rows
             for row in grid[top + 1 : bottom + 1]:
                 row[left] = grid[top][left]

@@ -226,6 +226,19 @@ def test_an_untidy_sheet_gives_the_tidy_table(workbook):
     assert read_table(path, row_numbers=True).index.tolist() == [4, 5, 7, 8]
 
 
+def test_an_opendocument_sheet_gives_the_tidy_table(tmp_path):
+    cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell.format, row))}</table:table-row>"
+        for row in [HEADER, *ROWS]
+    )
+    with zipfile.ZipFile(tmp_path / "data.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    pd.testing.assert_frame_equal(read_table(tmp_path / "data.ods"), TIDY)
+
+
 def test_a_sheet_can_be_chosen(workbook):
     path = workbook(First=[HEADER, *ROWS], Second=[HEADER, *ROWS[:3]])
     with pytest.warns(DataWarning, match="Read the sheet 'First'.*'Second'"):
