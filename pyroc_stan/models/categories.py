@@ -22,20 +22,40 @@ def run_cuts(sample: Sample) -> Ints:
 def category_cuts(sample: Sample, categories: int) -> Ints:
     """Return the cuts between at most `categories` categories, finer in both tails.
 
-    Cuts are evenly spaced in the arcsine square root of each group's cumulative share,
-    the scale on which a proportion's standard error is constant. So a small group gets
-    as many categories as a large one.
+    A category hides the order of its subjects, which adds noise to the AUC. So each cut is
+    taken, from those near its ideal place, to keep the table's Mann-Whitney AUC the sample's.
     """
     cuts = run_cuts(sample)
     if len(cuts) < categories:
         return cuts
-    length = sum(
-        np.arcsin(np.sqrt(np.cumsum(group)[cuts - 1] / group.sum())) / np.pi
-        for group in (sample.reference, sample.affected)
-    )
-    targets = np.arange(1, categories) / categories
-    nearest = np.rint(np.interp(targets, length, np.arange(len(cuts)))).astype(np.int64)
-    return cuts[np.unique(nearest)]
+    reference, affected = category_counts(sample, cuts)
+    place = categories * _ideal_places(reference, affected, categories)[:-1]
+    above0, above1 = (np.cumsum(group, dtype=np.float64) for group in (reference, affected))
+    concordant = np.cumsum(reference * (above1 - affected / 2))
+    chosen: list[int] = []
+    last0 = last1 = kept = 0.0
+    for target in range(1, categories):
+        near = np.arange(*np.searchsorted(place, [target - 0.5, target + 0.5]))
+        if near.size:
+            table = kept + (above0[near] - last0) * (above1[near] + last1) / 2
+            best = np.argmin(np.abs(table - concordant[near]))
+            chosen.append(near[best])
+            last0, last1, kept = above0[near[best]], above1[near[best]], table[best]
+    return cuts[np.array(chosen, dtype=np.int64)]
+
+
+def _ideal_places(reference: Ints, affected: Ints, categories: int) -> NDArray[np.float64]:
+    """Return where each run ends, from 0 to 1, on a scale on which categories should be even.
+
+    It is the arcsine square root of each group's cumulative share, on which a proportion's
+    standard error is constant. So a small group gets as many categories as a large one.
+    """
+    angles = [np.arcsin(np.sqrt(np.cumsum(group) / group.sum())) for group in (reference, affected)]
+    lengths = np.diff(angles[0] + angles[1], prepend=0)
+    # A long run cannot be cut, so it counts as one category and leaves the rest to the others.
+    while lengths.max() > 1.001 * (even := lengths.sum() / categories):
+        lengths = np.minimum(lengths, even)
+    return np.cumsum(lengths) / lengths.sum()
 
 
 def category_counts(sample: Sample, cuts: Ints) -> tuple[Ints, Ints]:

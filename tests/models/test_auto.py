@@ -1,0 +1,95 @@
+"""The default model, and what a fit says when the data contradict a model."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import optimize, stats
+from scipy.special import ndtri
+
+import pyroc_stan as pr
+from pyroc_stan.inputs.prepare import prepare_sample
+from pyroc_stan.models.concavity import _falling_shares, assess
+
+
+def ideal(mean, sd=1, n=100):
+    """A sample of exact normal quantiles, whose empirical curve is the true one."""
+    quantiles = ndtri((np.arange(n) + 0.5) / n)
+    return np.repeat([0, 1], n), np.append(quantiles, mean + sd * quantiles)
+
+
+def test_a_concave_informative_marker_gets_spcn():
+    fit = pr.fit(*ideal(1), seed=1)
+    assert fit.model == "spcn"
+    assert "agree with a concave curve" in fit.method.reason
+    assert fit.auc().estimate == pytest.approx(0.760, abs=0.015)
+
+
+def test_a_useless_marker_s_interval_holds_one_half():
+    fit = pr.fit(*ideal(0), seed=1)
+    assert fit.model == "mixture"
+    assert fit.auc().estimate == pytest.approx(0.5, abs=0.005)
+    assert fit.auc().lower < 0.45
+
+
+def test_an_s_shaped_marker_keeps_its_own_auc():
+    fit = pr.fit(*ideal(0.5 / 0.28, 1 / 0.28, 500), seed=1)
+    assert fit.model == "mixture"
+    assert fit.auc().estimate == pytest.approx(0.685, abs=0.005)
+
+
+def test_a_reversed_marker_is_never_flipped():
+    with pytest.warns(pr.DataWarning, match='direction="lower"'):
+        fit = pr.fit(*ideal(-1.5), seed=1)
+    assert fit.auc().estimate == pytest.approx(0.144, abs=0.01)
+    assert 'direction="lower"' in str(fit)
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (ideal(0.5 / 0.28, 1 / 0.28, 500), r"contradict a concave curve.*AUC is 0\.685"),
+        (ideal(-1.5), r'empirical AUC 0\.14.*direction="lower"'),
+        (ideal(0), r"cannot include 0\.5.*AUC is 0\.500"),
+    ],
+)
+def test_a_concave_model_is_fitted_but_warns(data, message):
+    with pytest.warns(pr.ModelWarning, match=message):
+        fit = pr.fit(*data, model="pcn", seed=1)
+    assert fit.auc().lower >= 0.5
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "reason"),
+    [
+        (ideal(1, n=5000), {}, "smoothing gains nothing"),
+        (([0, 0, 0, 1, 1, 1], [0, 0, 1, 0, 1, 1]), {}, "two values"),
+        (ideal(1), {"subject": np.arange(200) // 2}, "several rows"),
+    ],
+)
+def test_some_data_get_the_empirical_curve(data, options, reason):
+    fit = pr.fit(*data, **options)
+    assert fit.model == "empirical"
+    assert reason in fit.method.reason
+
+
+def test_other_models_refuse_repeated_subjects():
+    with pytest.raises(pr.DataError, match="several rows"):
+        pr.fit(*ideal(1), model="spcn", subject=np.arange(200) // 2)
+
+
+def test_z_is_scipy_s_mann_whitney_statistic():
+    data = pr.datasets.asah()
+    groups = data.wfns[data.status == 1], data.wfns[data.status == 0]
+    expected = stats.mannwhitneyu(*groups, use_continuity=False, alternative="greater").pvalue
+    z = assess(prepare_sample("status", "wfns", data)).z
+    assert stats.norm.sf(z) == pytest.approx(expected, rel=1e-9)
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(st.lists(st.tuples(st.integers(0, 9), st.integers(1, 9)), min_size=1, max_size=12))
+def test_the_hull_is_scipy_s_isotonic_regression(bins):
+    affected, others = np.array(bins).T
+    sizes = affected + others
+    expected = optimize.isotonic_regression(affected / sizes, weights=sizes, increasing=False).x
+    assert _falling_shares(affected, sizes) == pytest.approx(expected)

@@ -1,0 +1,43 @@
+"""A statistician's edit reaches the numbers and the plot."""
+
+import numpy as np
+import pytest
+from scipy.special import expit, ndtr
+
+import pyroc_stan as pr
+
+DATA = {"status": "status", "marker": "ca199", "data": pr.datasets.pancreas(), "seed": 1}
+
+
+def edited(folder, old, new):
+    path = pr.stan.export("spcn", folder)
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+    return path
+
+
+def test_an_edited_kernel_changes_the_auc_the_curve_and_the_plot(tmp_path):
+    path = edited(tmp_path, "Phi_approx(z)", "inv_logit(z)")
+    fit, original = pr.fit(**DATA, stan_file=path), pr.fit(**DATA, model="spcn")
+    # AUC = 1 - E[W] / 2, by quadrature under the logistic kernel.
+    first = {name: value[0, :50] for name, value in fit.draws.parameters.items()}
+    u = np.linspace(-8, 8, 2001)
+    z = (u[:, None, None] - first["mu"]) / first["sigma"][:, None]
+    survival = 1 - (expit(z) * first["weight"]).sum(axis=-1)
+    expected = 1 - np.trapezoid(survival, ndtr(u), axis=0) / 2
+    assert fit.draws.auc[0, :50] == pytest.approx(expected, abs=0.001)
+    assert fit.auc().estimate != original.auc().estimate
+    assert not fit.curve().equals(original.curve())
+    assert not fit.plot().data.equals(original.plot().data)
+    assert "inv_logit(z)" in fit.method.source["spcn.stan"]
+    assert "edited program spcn.stan" in str(fit)
+
+
+def test_an_unedited_export_is_the_package_s_own_program(tmp_path):
+    fit = pr.fit(**DATA, stan_file=pr.stan.export("pcn", tmp_path))
+    assert fit.auc().estimate == pr.fit(**DATA, model="pcn").auc().estimate
+
+
+def test_a_compile_error_shows_stanc_s_message(tmp_path):
+    with pytest.raises(pr.StanError, match=r"(?s)spcn\.stan.*no_such_kernel"):
+        pr.fit(**DATA, stan_file=edited(tmp_path, "Phi_approx(z)", "no_such_kernel(z)"))
