@@ -67,7 +67,7 @@ def strip_text(body: pd.DataFrame) -> pd.DataFrame:
             stripped = column.str.strip()
         else:
             stripped = column.map(lambda cell: cell.strip() if isinstance(cell, str) else cell)
-        body[j] = stripped.mask(stripped.isin(MISSING_SPELLINGS))
+        body[j] = stripped.mask(stripped.isin(MISSING_SPELLINGS)).infer_objects()
     return body
 
 
