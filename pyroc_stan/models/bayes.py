@@ -32,7 +32,7 @@ class Sampler:
 
     def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
         """Run NUTS."""
-        first, last = self.warmup // 8, self.warmup // 4
+        first, last = self.warmup // 5, self.warmup // 4
         return run.sample(
             program,
             data,
