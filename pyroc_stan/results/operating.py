@@ -1,6 +1,6 @@
 """A threshold and the accuracy of the test that it defines."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,8 @@ import pandas as pd
 from pyroc_stan.results import text
 from pyroc_stan.results.estimate import Estimate, percent, summarise, tabulate
 from pyroc_stan.results.record import Floats
+
+Rates = tuple[Floats, Floats]  # false-positive and true-positive
 
 _LABELS = {
     "sensitivity": "Sensitivity",
@@ -102,17 +104,24 @@ class OperatingPoint:
 
 
 def accuracy(
-    rates: tuple[Floats, Floats],
-    point: tuple[Floats, Floats] | None,
+    rates: Rates,
+    point: Rates | None,
+    cautious: Rates,
     prevalence: float | None,
     level: float,
 ) -> dict[str, Estimate]:
-    """Return the measures of `OperatingPoint`, from false-positive and true-positive rates."""
+    """Return the measures of `OperatingPoint`, from draws of the rates.
+
+    Each interval also covers the one that the `cautious` draws give.
+    """
     exact = _measures(*point, prevalence) if point else {}
-    return {
-        name: summarise(_LABELS[name], draws, level, exact.get(name), median=name.startswith("lr"))
-        for name, draws in _measures(*rates, prevalence).items()
-    }
+    others, estimates = _measures(*cautious, prevalence), {}
+    for name, draws in _measures(*rates, prevalence).items():
+        own = summarise(_LABELS[name], draws, level, exact.get(name), median=name.startswith("lr"))
+        other = summarise(name, others[name], level, median=True)
+        lower, upper = min(own.lower, other.lower), max(own.upper, other.upper)
+        estimates[name] = replace(own, lower=lower, upper=upper)
+    return estimates
 
 
 def _measures(fpr: Floats, tpr: Floats, prevalence: float | None) -> dict[str, Floats]:

@@ -7,7 +7,6 @@ fit lists its records in `_parts` and adds its classes to `_KINDS`.
 
 import json
 import os
-import tempfile
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ import h5netcdf
 import numpy as np
 from numpy.typing import NDArray
 
+from pyroc_stan.atomic import replacing
 from pyroc_stan.errors import DataError
 from pyroc_stan.inputs.sample import Clusters, Sample
 from pyroc_stan.results.record import Draws, Method
@@ -32,17 +32,9 @@ _LAST_AXES = {"fpr": "node", "tpr": "node", "threshold": "node", "position": "cu
 
 def save(fit: RocFit, path: str | os.PathLike[str]) -> None:
     """Write a fit. The path holds either the whole new file or what it held before."""
-    target = Path(path).expanduser().resolve()
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"Cannot save {path}: there is no folder {target.parent}.")
-    with tempfile.TemporaryDirectory(prefix=".pyroc_stan-", dir=target.parent) as folder:
-        partial = Path(folder, "fit.nc")
-        with h5netcdf.File(partial, "w") as file:
-            file.attrs[_FORMAT_ATTRIBUTE] = FORMAT
-            _write(file, type(fit).__name__, fit._parts())
-        with partial.open("r+b") as written:
-            os.fsync(written.fileno())
-        partial.replace(target)
+    with replacing(path) as draft, h5netcdf.File(draft, "w") as file:
+        file.attrs[_FORMAT_ATTRIBUTE] = FORMAT
+        _write(file, type(fit).__name__, fit._parts())
 
 
 def load(path: str | os.PathLike[str]) -> RocFit:

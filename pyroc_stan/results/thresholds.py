@@ -11,10 +11,10 @@ from pyroc_stan.errors import DataError
 from pyroc_stan.results import rules
 from pyroc_stan.results.axes import Axis, axis_of
 from pyroc_stan.results.band import mean_and_limits
+from pyroc_stan.results.bootstrap import PSEUDO_COUNT
 from pyroc_stan.results.estimate import proportion, tail_probabilities
 from pyroc_stan.results.goals import Goal, Requirement
-from pyroc_stan.results.operating import OperatingPoint, Threshold, accuracy
-from pyroc_stan.results.record import Floats
+from pyroc_stan.results.operating import OperatingPoint, Rates, Threshold, accuracy
 
 if TYPE_CHECKING:
     from pyroc_stan.results.rocfit import RocFit
@@ -23,6 +23,10 @@ _TABLE_ROWS = 100
 _CHOSEN = "The threshold was chosen on these data, so its accuracy here tends to be optimistic."
 _POINTLESS = "By this criterion the rule is no better than giving every subject the same result."
 _OUTSIDE = "The threshold lies outside the observed values."
+_EMPTY_CELL = (
+    "A whole group lies on one side of the threshold, where the model can only extrapolate. "
+    "The intervals are widened to what the counts alone allow."
+)
 
 
 class Thresholds:
@@ -31,11 +35,8 @@ class Thresholds:
     def __init__(self, fit: "RocFit") -> None:
         if fit.method.threshold_refusal:
             raise ValueError(fit.method.threshold_refusal)
-        self._sample, self._observed, self._shape = (
-            fit.sample,
-            fit.method.observed,
-            fit.draws.auc.shape,
-        )
+        self._sample, self._method, self._shape = fit.sample, fit.method, fit.draws.auc.shape
+        self._extrapolates = fit.method.observed and not fit.is_empirical
         seed, smooth = fit.method.seed, not fit.is_empirical
         self._draws = axis_of(fit.sample, fit.draws, seed, smooth)
         self._point = axis_of(fit.sample, fit.point, seed, smooth) if fit.point else None
@@ -73,17 +74,33 @@ class Thresholds:
         """Return sensitivity and specificity at observed values, in ascending order."""
         values = self._spread_values()
         coordinates = np.array([self._draws.coordinate(value) for value in values])
-        fpr, tpr = self._draws.rates(coordinates)
-        points: Any = (None, None)
-        if self._point:
-            point_fpr, point_tpr = self._point.rates(coordinates, exact=True)
-            points = point_tpr, 1 - point_fpr
+        rates = self._draws.rates(coordinates)
+        point = self._point.rates(coordinates, exact=True) if self._point else None
+        cautious = self._cautious(values, rates)
         columns: dict[str, Any] = {"threshold": [rules.shown(self._sample, v) for v in values]}
-        names = "sensitivity", "specificity"
-        for name, draws, point in zip(names, (tpr, 1 - fpr), points, strict=True):
-            rows = mean_and_limits(draws, point, level)
+        for name, which in (("sensitivity", 1), ("specificity", 0)):
+            rows = mean_and_limits(rates[which], point[which] if point else None, level)
+            _, lower, upper = mean_and_limits(cautious[which], None, level)
+            rows[1:] = np.minimum(rows[1], lower), np.maximum(rows[2], upper)
+            rows = rows if which else 1 - rows[[0, 2, 1]]
             columns |= dict(zip((name, f"{name}_lower", f"{name}_upper"), rows, strict=True))
         return pd.DataFrame(columns)
+
+    def _cautious(self, values: list[float], rates: Rates) -> Rates:
+        """Return the rates, with Jeffreys' draws where a whole group lies on one side.
+
+        There a model's rate comes from the shape of its tail, which no subject has tested.
+        """
+        if not self._extrapolates:
+            return rates
+        counts = [rules.flagged(self._sample, value) for value in values]
+        rng = np.random.default_rng(self._method.seed)
+        guarded = []
+        for rate, group in zip(rates, (self._sample.reference, self._sample.affected), strict=True):
+            ahead, n = np.append(0, np.cumsum(group))[counts], group.sum()
+            tail = rng.beta(PSEUDO_COUNT, n + PSEUDO_COUNT, (*self._shape, 1))
+            guarded.append(np.select([ahead == 0, ahead == n], [tail, 1 - tail], rate))
+        return guarded[0], guarded[1]
 
     def _spread_values(self) -> list[float]:
         """Return usable observed values: all of them, or each group's quantiles."""
@@ -132,17 +149,21 @@ class Thresholds:
         coordinate = self._draws.coordinate(value)
         rates = _rates(self._draws, coordinate, exact=False)
         point = _rates(self._point, coordinate, exact=True) if self._point else None
+        fpr, tpr = self._cautious([value], (rates[0][..., None], rates[1][..., None]))
+        table = rules.observed_table(self._sample, value)
+        if self._extrapolates and not table.to_numpy().all():
+            notes += (_EMPTY_CELL,)
         return OperatingPoint(
             rule=rules.rule(self._sample, value),
             criterion=criterion,
             threshold=threshold,
-            table=rules.observed_table(self._sample, value) if self._observed else None,
+            table=table if self._method.observed else None,
             prevalence=prevalence,
             notes=notes,
-            **accuracy(rates, point, prevalence, threshold.level),
+            **accuracy(rates, point, (fpr, tpr), prevalence, threshold.level),
         )
 
 
-def _rates(axis: Axis, coordinate: Any, exact: bool) -> tuple[Floats, Floats]:
+def _rates(axis: Axis, coordinate: Any, exact: bool) -> Rates:
     fpr, tpr = axis.rates(np.array([coordinate]), exact)
     return fpr[..., 0], tpr[..., 0]

@@ -149,6 +149,22 @@ def test_a_threshold_beyond_the_data_is_still_uncertain(binormal, kind):
     assert "outside the observed values" in str(high)
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_models_tail_claims_no_more_than_the_counts(binormal, kind):
+    fit = binormal(kind)
+    table = fit.threshold_curve()
+    point = fit.at_threshold(table["threshold"].iloc[-1], prevalence=0.1)
+    assert point.table["reference"].tolist() == [0, 100]
+    assert point.specificity.estimate > 0.999
+    jeffreys = stats.beta(100.5, 0.5).ppf(0.025)
+    assert point.specificity.lower == pytest.approx(jeffreys, abs=0.005)
+    assert table["specificity_lower"].iloc[-1] == pytest.approx(point.specificity.lower)
+    assert table["sensitivity_lower"].iloc[0] == pytest.approx(jeffreys, abs=0.005)
+    assert point.lr_positive.lower < 1
+    assert point.ppv.lower < 0.1
+    assert "widened" in point.notes[-1]
+
+
 def test_grades_are_named_and_never_halved(binormal):
     labels = ["none", "mild", "moderate", "severe"]
     grades = pd.Categorical(labels * 2, labels, ordered=True)
