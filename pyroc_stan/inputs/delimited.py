@@ -26,8 +26,8 @@ from pyroc_stan.inputs.layout import (
 from pyroc_stan.inputs.limits import check_size
 from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "cp1250", "cp1251", "cp1253", "cp932", "gbk", "cp949"]
-EXCERPT_BYTES = 100_000
+# A table has too few words to tell one single-byte code page from another.
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 4_000_000
 # Unless told otherwise, pandas before 3.1 misrounds the last digit, which can tie neighbouring
@@ -62,25 +62,18 @@ def read_delimited(
     return table
 
 
-def _likeliest_encoding(content: bytes) -> str:
-    """Return the encoding of the lines that start at the first byte outside ASCII."""
-    if not content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        first = int(np.argmax(np.frombuffer(content, np.uint8) > 127))
-        end = content.find(b"\n", first + EXCERPT_BYTES) + 1
-        content = content[content.rfind(b"\n", 0, first) + 1 : end or None]
-    matches = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=np.inf)
-    # A table has few words to judge by, so the commonest encodings win unless they give nonsense.
-    for usual, chaos in (("utf_8", np.inf), ("cp1252", 0.5)):
-        if any(usual in m.could_be_from_charset and m.chaos < chaos for m in matches):
-            return usual
-    return matches[0].encoding if matches else "utf_8"
+def _decode(content: bytes, encoding: str | None) -> str:
+    if encoding:
+        return content.decode(encoding)
+    readings = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS, threshold=np.inf)
+    if not readings:
+        raise UnicodeError("it is neither Unicode nor Windows-1252")
+    return str(max(readings, key=lambda reading: reading.multi_byte_usage))
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> bytes:
-    encoding = encoding or ("utf_8" if content.isascii() else _likeliest_encoding(content))
     try:
-        if encoding != "utf_8":
-            content = content.decode(encoding).encode()
+        content = _decode(content, encoding).encode()
     except LookupError:
         raise DataError(f"There is no encoding {encoding!r}. Try cp1250, cp1251 or gbk.") from None
     except UnicodeError as error:

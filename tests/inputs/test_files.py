@@ -95,15 +95,25 @@ def test_row_names_do_not_shift_the_header(read, text):
         ("cp1252", ["bösartig", "gutartig"]),
         ("cp1252", ["sì", "no"]),
         ("cp1252", ["død", "rask"]),
-        ("cp1251", ["больной", "здоровый"]),
-        ("cp1253", ["ασθενής", "υγιής"]),
-        ("cp932", ["陽性", "陰性"]),
-        ("gbk", ["阳性", "阴性"]),
+        ("utf-8", ["IL-6 β", "陽性"]),
     ],
 )
 def test_the_encoding_is_found_wherever_it_first_shows(read, encoding, labels):
     text = "s,x\n" + "a,1\n" * 30_000 + f"{labels[0]},12.5\n{labels[1]},7.25\n" * 9_000
     assert read(text.encode(encoding)).s[-2:].tolist() == labels
+
+
+@pytest.mark.parametrize(
+    ("encoding", "label"), [("cp1250", "wątroba"), ("cp1253", "υγιής"), ("gbk", "阳性")]
+)
+def test_other_code_pages_are_read_by_name(read, encoding, label):
+    assert read(f"s,x\n{label},1\n".encode(encoding), encoding=encoding).s[0] == label
+
+
+def test_a_label_in_two_encodings_is_not_taken_for_a_group(read):
+    table = read(("s,x\n" + "é,1\nno,2\n" * 9).encode() + b"\xe9,3\n")
+    with pytest.raises(DataError, match="Ã©"):
+        prepare_sample("s", "x", table, positive="é")
 
 
 def test_numbers_can_name_columns(read):
@@ -174,7 +184,7 @@ def test_none_is_a_label_and_a_cell_may_have_several_lines(read):
         (CSV, {"header": 99}, "no column names"),
         (CSV, {"encoding": "klingon"}, "no encoding"),
         (CSV, {"encoding": "ascii"}, "give its `encoding`"),
-        (("s,x\n" + "é,1\n" * 30_000).encode() + b"\xe9,2\n", {}, "give its `encoding`"),
+        ("s,x\n陽性、,12\n".encode("cp932"), {}, "give its `encoding`"),
         (CSV, {"decimal": ";"}, "decimal must be"),
     ],
     ids=lambda value: str(value)[:30],
