@@ -3,6 +3,15 @@
 from dataclasses import replace
 
 from pyroc_stan.models.bayes import fit_bayes
+from pyroc_stan.models.mg import fit_mg
+from pyroc_stan.models.mixture_scores import MIXTURE_SCORES
+from pyroc_stan.models.mle import MaximumLikelihood
+from pyroc_stan.models.parametric import (
+    gamma_inputs,
+    means_reversed,
+    moving_rank_inputs,
+    normal_inputs,
+)
 from pyroc_stan.models.placements import placement_inputs
 from pyroc_stan.models.ranks import rank_inputs
 from pyroc_stan.models.recipe import Arrays, Family, Priors, Recipe
@@ -78,9 +87,105 @@ _MIXTURE = Recipe(
     options=_RESOLUTION,
     adapt_delta=0.9,
 )
+_MIXTURE_SCORES = replace(MIXTURE_SCORES, engines=_BAYES | {"mle": fit_mg})
+
+_CONCAVE_M = {name: _CONCAVE_PRIORS.values[name] for name in ("m_mean", "m_sd")}
+_CONCAVE_M_TEXT = f"{_M}, where the AUC is close to 1 - Phi(m) / 2"
+_LOG_B = "log_b ~ Normal({log_b_mean:g}, {log_b_sd:g})"
+_LOG_SHAPE = "log_shape ~ Normal({log_shape_mean:g}, {log_shape_sd:g})"
+
+_BINORMAL = Recipe(
+    "binormal",
+    moving_rank_inputs,
+    _BAYES | {"mle": MaximumLikelihood(("m", "log_b"), starts=(0, -1, 1))},
+    Priors(
+        {"m_mean": 0, "m_sd": 1.5, "log_b_mean": 0, "log_b_sd": 0.7},
+        (f"{_M}, where AUC = Phi(m)", _LOG_B),
+    ),
+    options=_RESOLUTION,
+    scalars=("a", "b"),
+)
+_PROPER_BINORMAL = Recipe(
+    "proper_binormal",
+    moving_rank_inputs,
+    _BAYES | {"mle": MaximumLikelihood(("m", "lean"), starts=(0, -0.7, 0.7, -2.5, 2.5))},
+    Priors(
+        _CONCAVE_M | {"lean_mean": 0, "lean_sd": 1},
+        (_CONCAVE_M_TEXT, "lean ~ Normal({lean_mean:g}, {lean_sd:g}), the curve's asymmetry"),
+    ),
+    options=_RESOLUTION,
+    scalars=("c", "d_a", "a", "b"),
+    adapt_delta=0.9,
+)
+_BIGAMMA = Recipe(
+    "bigamma",
+    moving_rank_inputs,
+    _BAYES | {"mle": MaximumLikelihood(("m", "log_shape"), starts=(0, -2, 2))},
+    Priors(_CONCAVE_M | {"log_shape_mean": 0, "log_shape_sd": 1.5}, (_CONCAVE_M_TEXT, _LOG_SHAPE)),
+    options=_RESOLUTION,
+    scalars=("shape", "scale_ratio"),
+)
+
+_BINORMAL_SCORES = Recipe(
+    "binormal_scores",
+    normal_inputs,
+    _BAYES | {"mle": MaximumLikelihood()},
+    Priors(
+        {"m_mean": 0, "m_sd": 1.5, "log_b_mean": 0, "log_b_sd": 1},
+        (
+            f"{_M}, where m = a / sqrt(1 + b^2)",
+            _LOG_B,
+            "flat in the reference group's mean and log SD",
+        ),
+    ),
+    _PAPER_PRIORS,
+    scalars=("a", "b"),
+)
+_PROPER_BINORMAL_SCORES = replace(
+    _BINORMAL_SCORES,
+    program="proper_binormal_scores",
+    scalars=_PROPER_BINORMAL.scalars,
+    remarks=means_reversed,
+    threshold_refusal=(
+        "Fitted to the scores, the proper binormal curve is that of a two-sided rule, so no single "
+        "threshold gives its points. Use model='binormal', or likelihood='ranks'."
+    ),
+)
+_SHAPE = {"log_shape_mean": 1, "log_shape_sd": 2}
+_BIGAMMA_SCORES = Recipe(
+    "bigamma_scores",
+    gamma_inputs,
+    _BAYES | {"mle": MaximumLikelihood(("m",))},
+    Priors(
+        _CONCAVE_M | _SHAPE | {"level_sd": 10},
+        (
+            _CONCAVE_M_TEXT,
+            _LOG_SHAPE,
+            "the groups' average log mean ~ Normal(0, {level_sd:g}), about the mean log score",
+        ),
+    ),
+    Priors(
+        _SHAPE | {"variance_shape": 0.01, "variance_scale": 0.01},
+        (
+            "as the paper's variances: each scale ~ "
+            "InvGamma({variance_shape:g}, {variance_scale:g})",
+            f"{_LOG_SHAPE}, for which the paper gives none",
+        ),
+    ),
+    scalars=_BIGAMMA.scalars,
+)
 
 FAMILIES = {
     "spcn": Family("semiparametric concave curve", True, _with_placements(_SPCN)),
     "pcn": Family("parametric concave curve", True, _with_placements(_PCN)),
-    "mixture": Family("Gaussian mixture, of any shape", False, {"ranks": _MIXTURE}),
+    "binormal": Family("binormal curve", False, {"ranks": _BINORMAL, "scores": _BINORMAL_SCORES}),
+    "proper_binormal": Family(
+        "proper binormal curve",
+        True,
+        {"ranks": _PROPER_BINORMAL, "scores": _PROPER_BINORMAL_SCORES},
+    ),
+    "bigamma": Family("bigamma curve", True, {"ranks": _BIGAMMA, "scores": _BIGAMMA_SCORES}),
+    "mixture": Family(
+        "Gaussian mixture, of any shape", False, {"ranks": _MIXTURE, "scores": _MIXTURE_SCORES}
+    ),
 }

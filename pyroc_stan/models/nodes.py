@@ -1,5 +1,6 @@
 """Where programs evaluate their curves, as probit(fpr), and where their samplers start."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,18 +18,33 @@ _STRETCH = 2.5  # the spacing grows with sqrt(1 + (x / _STRETCH)^2)
 def likelihood_nodes(
     sample: Sample, count: int | None = None, lowest: float | None = None
 ) -> Floats:
-    """Return the nodes that a gradient evaluates. They reach well past the reference data.
+    """Return the nodes that a gradient evaluates. They reach well past the reference data."""
+    reach = ndtri([0.01 / sample.n_reference, 1 - 0.1 / sample.n_reference])
+    if lowest is not None:
+        reach[0] = min(reach[0], lowest)
+    return stretched(reach[0], reach[1], node_spacing(sample), count)
+
+
+def node_spacing(sample: Sample) -> float:
+    """Return the likelihood's spacing of nodes near 0.
 
     A curve's error falls with the square of the spacing, and the posterior's width with the
     root of the sample size. So a spacing proportional to n^(-1/4) keeps their ratio.
     """
-    reach = ndtri([0.01 / sample.n_reference, 1 - 0.1 / sample.n_reference])
-    if lowest is not None:
-        reach[0] = min(reach[0], lowest)
-    low, high = _STRETCH * np.arcsinh(reach / _STRETCH)
-    spacing = _SPACING * min(1, (100 / min(sample.n_reference, sample.n_affected)) ** 0.25)
+    return float(_SPACING * min(1, (100 / min(sample.n_reference, sample.n_affected)) ** 0.25))
+
+
+def stretched(low: float, high: float, spacing: float = 1, count: int | None = None) -> Floats:
+    """Return nodes that thin out in the tails: `count` of them, or else at `spacing` near 0."""
+    low, high = _STRETCH * np.arcsinh(np.array([low, high]) / _STRETCH)
     count = count or int(np.ceil((high - low) / spacing)) + 1
     return _STRETCH * np.sinh(np.linspace(low, high, count) / _STRETCH)
+
+
+def evenly_along(fine: Floats, scales: Iterable[Floats], count: int) -> Floats:
+    """Thin increasing points to `count`, evenly spaced on whichever scale moves fastest."""
+    length = np.append(0, np.cumsum(np.max([np.abs(np.diff(s)) for s in scales], axis=0)))
+    return np.interp(np.linspace(0, length[-1], count), length, fine)
 
 
 def curve_nodes(sample: Sample) -> Floats:
@@ -51,14 +67,16 @@ def curve_inputs(
     """Add the nodes, and a guess at the AUC, to a likelihood's own data."""
     nodes = likelihood_nodes(sample, int(request.settings.get("nodes", 0)), lowest)
     emitted = curve_nodes(sample)
+    shared = {"N": len(nodes), "node": nodes, "N_curve": len(emitted), "curve_node": emitted}
+    fpr = np.concatenate([[0], ndtr(emitted), [1]])
+    return StanInputs(data | shared | auc_guess(sample, request), fpr=fpr)
+
+
+def auc_guess(sample: Sample, request: Request) -> dict[str, Any]:
+    """Return what centres and scales the sampler's coordinate for the AUC."""
     auc, variance, *sizes = sample_auc(sample)
     margin = 0.3 / min(sizes)  # separated groups have AUC 1 and variance 0
-    shared = {
-        "N": len(nodes),
-        "node": nodes,
-        "N_curve": len(emitted),
-        "curve_node": emitted,
+    return {
         "auc_guess": 0.5 if request.prior_only else np.clip(auc, margin, 1 - margin),
         "auc_guess_se": 0.25 if request.prior_only else max(np.sqrt(variance), margin),
     }
-    return StanInputs(data | shared, fpr=np.concatenate([[0], ndtr(emitted), [1]]))

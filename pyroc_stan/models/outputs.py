@@ -43,7 +43,7 @@ def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
     parameters = {
         name: value for name, value in output.items() if name not in _CURVE and name[-2:] != "__"
     }
-    threshold = output.get("threshold")
+    threshold = _at_nodes(output, "threshold", inputs.threshold)
     return Draws(
         auc=output["auc"],
         fpr=fpr,
@@ -61,9 +61,13 @@ def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
     )
 
 
+def _at_nodes(output: Arrays, name: str, shared: Floats | None) -> Floats | None:
+    return output.get(name, None if shared is None else shared[None, None])
+
+
 def _curve(output: Arrays, inputs: StanInputs) -> tuple[Floats, Floats]:
     """Return the emitted curve. An edited program may have broken the contract, so check it."""
-    fpr = output.get("fpr", None if inputs.fpr is None else inputs.fpr[None, None])
+    fpr = _at_nodes(output, "fpr", inputs.fpr)
     if fpr is None or "tpr" not in output or "auc" not in output:
         raise StanError("The program must emit its curve and its area: see docs/stan.md.")
     if fpr.shape[2:] != output["tpr"].shape[2:]:

@@ -11,6 +11,7 @@ from pyroc_stan.inputs.prepare import prepare_rows
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.arguments import check_choice, resolve_seed
 from pyroc_stan.models.categories import CATEGORIES
+from pyroc_stan.models.mixture_scores import mixture_reference
 from pyroc_stan.models.nodes import curve_inputs
 from pyroc_stan.models.recipe import Request, StanInputs
 from pyroc_stan.models.standardise import standard_scores
@@ -35,7 +36,10 @@ def _normal_reference(sample: Sample, seed: int) -> Floats:
     return np.asarray((mean - scores.values) / np.sqrt(variance))
 
 
-MODELLED_REFERENCES: dict[str, Callable[[Sample, int], Floats]] = {"normal": _normal_reference}
+MODELLED_REFERENCES: dict[str, Callable[[Sample, int], Floats]] = {
+    "normal": _normal_reference,
+    "dpm": mixture_reference,
+}
 REFERENCE_MODELS = ("empirical", *MODELLED_REFERENCES)
 
 

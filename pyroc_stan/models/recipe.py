@@ -33,7 +33,7 @@ class StanInputs:
 
     Attributes
     ----------
-    fpr
+    fpr, threshold
         The emitted curve's nodes, for a program that does not emit its own.
     cuts
         The cuts between categories, for a program that emits their positions.
@@ -46,6 +46,7 @@ class StanInputs:
     cuts: Ints | None = None
     to_units: Callable[[Floats], Floats] | None = None
     notes: tuple[str, ...] = ()
+    threshold: Floats | None = None
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,125 @@
+"""Maximum likelihood, from the same programs as the posterior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from pyroc_stan.errors import StanError
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.bayes import Sampler, fit_bayes
+from pyroc_stan.models.categories import run_cuts
+from pyroc_stan.models.outputs import describe, program_of, read_draws, stan_data
+from pyroc_stan.models.recipe import Arrays, Request, StanInputs
+from pyroc_stan.results.record import Draws
+from pyroc_stan.results.rocfit import RocFit
+from pyroc_stan.stan import run
+from pyroc_stan.stan.program import Program
+
+DRAWS = 2000
+MOST_CATEGORIES = 200
+_NODES = 1000  # with so many, the polyline's rates are within 0.00001 of the curve's own
+
+_SAME_HEIGHT = 1e-3  # in log likelihood
+_SAME_PLACE = 0.1
+_WIDEST = 1.0  # a larger standard error spans most of a coordinate's plausible range
+
+_CAPPED = (
+    "The data have {runs:,} runs of one group. They were merged into at most {most} categories."
+)
+_IRREGULAR = (
+    "The likelihood is flat, or peaks at an edge of the family, so the parameters are poorly "
+    "determined and a normal approximation fails. The estimates maximise the likelihood, but the "
+    "intervals are those of inference='bayes'."
+)
+
+
+@dataclass(frozen=True)
+class MaximumLikelihood:
+    """An engine that climbs from several starts, and draws from the normal approximation.
+
+    Attributes
+    ----------
+    coordinates
+        The curve's parameters that the data may fail to determine.
+    starts
+        Values of the program's `shape_guess` to start from. The earliest wins a tie.
+    """
+
+    coordinates: tuple[str, ...] = ()
+    starts: tuple[float, ...] = (0,)
+
+    def __call__(self, sample: Sample, request: Request) -> RocFit:
+        """Fit a family's program by maximum likelihood."""
+        recipe, count = request.recipe, int(request.sampler.get("draws", DRAWS))
+        fine = replace(request, settings={"categories": MOST_CATEGORIES, "nodes": _NODES})
+        inputs = recipe.inputs(sample, fine)
+        program, data = program_of(request), stan_data(request, inputs)
+        best, *others = self._summits(program, data, request.seed)
+        point = read_draws(best, request, inputs)
+        notes = [*inputs.notes, *(recipe.remarks(point.parameters) if recipe.remarks else ())]
+        if inputs.cuts is not None and (runs := len(run_cuts(sample)) + 1) > MOST_CATEGORIES:
+            notes.append(_CAPPED.format(runs=runs, most=MOST_CATEGORIES))
+        draws = None
+        if all(self._same_place(best, other) for other in others):
+            draws = self._laplace(request, inputs, best, count)
+        if draws is None:
+            draws = _posterior(sample, request)
+            notes.append(_IRREGULAR)
+        chains, length = draws.auc.shape
+        return RocFit(sample, describe(request, notes, chains=chains, draws=length), draws, point)
+
+    def _summits(self, program: Program, data: Mapping[str, Any], seed: int) -> list[Arrays]:
+        """Return the searches that reached the greatest height."""
+        found = [climb(program, {**data, "shape_guess": start}, seed) for start in self.starts]
+        highest = max(mode["lp__"].item() for mode in found)
+        return [mode for mode in found if mode["lp__"].item() > highest - _SAME_HEIGHT]
+
+    def _same_place(self, first: Arrays, second: Arrays) -> bool:
+        names = first.keys() & self.coordinates
+        return all(abs(first[name] - second[name]).item() < _SAME_PLACE for name in names)
+
+    def _laplace(
+        self, request: Request, inputs: StanInputs, mode: Arrays, count: int
+    ) -> Draws | None:
+        """Return draws from the normal approximation, unless it is unusable."""
+        try:
+            output = run.laplace(
+                program_of(request),
+                stan_data(request, inputs),
+                seed=request.seed,
+                draws=count,
+                mode=dict(mode),
+                jacobian=False,
+            )
+            draws = read_draws(output, request, inputs)
+        except StanError:  # a singular Hessian throws draws far outside the family
+            return None
+        errors = [
+            np.sqrt(np.mean((output[name] - mode[name]) ** 2))
+            for name in output.keys() & self.coordinates
+        ]
+        return draws if all(0 < error < _WIDEST for error in errors) else None
+
+
+def climb(program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
+    """Maximise from the program's own centre, until the last digits stop improving."""
+    return run.optimize(
+        program,
+        data,
+        seed=seed,
+        inits=0,
+        require_converged=False,
+        algorithm="lbfgs",
+        history_size=20,
+        tol_rel_grad=1.0,
+        tol_rel_obj=10.0,
+        iter=1000,
+    )
+
+
+def _posterior(sample: Sample, request: Request) -> Draws:
+    wanted = request.sampler.get("draws")
+    sampler = {"draws": -(-wanted // Sampler.chains)} if wanted else {}
+    return fit_bayes(sample, replace(request, inference="bayes", sampler=sampler)).draws
