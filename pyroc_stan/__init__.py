@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from pyroc_stan.results.rocfit import RocFit as RocFit
     from pyroc_stan.results.storage import load as load
     from pyroc_stan.studies.scenarios import Scenario as Scenario
+    from pyroc_stan.studies.screening import screen as screen
     from pyroc_stan.studies.simulation import simulation_study as simulation_study
     from pyroc_stan.studies.summary import simulation_summary as simulation_summary
 
@@ -51,6 +52,7 @@ _HOMES = {
     "plot": "plots",
     "read_table": "inputs.files",
     "robustness": "checks.robustness",
+    "screen": "studies.screening",
     "simulation_study": "studies.simulation",
     "simulation_summary": "studies.summary",
 }

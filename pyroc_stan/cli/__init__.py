@@ -4,11 +4,14 @@ import click
 
 from pyroc_stan.cli.compare import compare
 from pyroc_stan.cli.fit import fit
+from pyroc_stan.cli.screen import screen
 from pyroc_stan.cli.setup import setup
+from pyroc_stan.cli.simulate import simulate
 
 
 @click.group(
-    commands=[fit, compare, setup], context_settings={"help_option_names": ["-h", "--help"]}
+    commands=[fit, compare, screen, simulate, setup],
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="pyroc-stan")
 def main() -> None:

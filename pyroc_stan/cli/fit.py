@@ -27,13 +27,7 @@ def _prior_settings(
 
 
 # Each of these is passed, if it is set, to the argument of `pyroc_stan.fit` with its name.
-_model = options.together(
-    click.option(
-        "--model",
-        metavar="NAME",
-        help="auto, spcn, pcn, binormal, proper_binormal, bigamma, mixture or empirical. "
-        "[default: auto]",
-    ),
+model_settings = options.together(
     click.option(
         "--likelihood", metavar="NAME", help="ranks, scores or placements. [default: ranks]"
     ),
@@ -41,7 +35,6 @@ _model = options.together(
         "--reference-model", metavar="NAME", help="For placements: empirical, normal or dpm."
     ),
     click.option("--inference", metavar="NAME", help="bayes or mle. [default: bayes]"),
-    click.option("--covariates", metavar="FORMULA", help='Such as "age + C(sex)".'),
     click.option("--priors", metavar="paper", help="Use the concave paper's priors."),
     click.option(
         "--prior",
@@ -64,6 +57,24 @@ _model = options.together(
     click.option("--warmup", type=int, metavar="N", help="Warm-up iterations for each chain."),
     click.option("--adapt-delta", type=float, metavar="P", help="Raise it against divergences."),
 )
+_model = options.together(
+    click.option(
+        "--model",
+        metavar="NAME",
+        help="auto, spcn, pcn, binormal, proper_binormal, bigamma, mixture or empirical. "
+        "[default: auto]",
+    ),
+    click.option("--covariates", metavar="FORMULA", help='Such as "age + C(sex)".'),
+    model_settings,
+)
+
+
+def merge_priors(arguments: dict[str, Any]) -> None:
+    """Make one argument, `priors`, of --priors and --prior."""
+    prior = arguments.pop("prior")
+    if prior and arguments["priors"]:
+        raise click.UsageError("Give --priors or --prior, not both.")
+    arguments["priors"] = prior or arguments["priors"]
 
 
 @click.command(cls=Command)
@@ -96,7 +107,6 @@ _model = options.together(
 def fit(
     data: Any,
     grades: str | None,
-    prior: dict[str, float],
     summary: bool,
     thresholds: tuple[str, ...],
     prevalence: float | None,
@@ -116,11 +126,9 @@ def fit(
     """
     import pyroc_stan as pr
 
-    if prior and arguments["priors"]:
-        raise click.UsageError("Give --priors or --prior, not both.")
+    merge_priors(arguments)
     if prevalence is not None and not (thresholds or report):
         raise click.UsageError("--prevalence needs --threshold or --report.")
-    arguments["priors"] = prior or arguments["priors"]
     options.apply_grades(data, [arguments["marker"]], grades)
     result = pr.fit(data=data, **options.given(arguments))
     if save:

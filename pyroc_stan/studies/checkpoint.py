@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from contextlib import suppress
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,15 @@ _FORMAT = "pyroc_stan checkpoint"
 
 
 def digest(*parts: Any) -> str:
-    """Hash arrays, and whatever JSON can hold, alike on every machine."""
+    """Hash arrays, dataclasses and whatever JSON can hold, alike on every machine."""
     return hashlib.sha256(json.dumps(parts, sort_keys=True, default=_plain).encode()).hexdigest()
 
 
 def _plain(part: Any) -> Any:
     if isinstance(part, np.ndarray):
         return [part.dtype.name, hashlib.sha256(part.tobytes()).hexdigest()]
+    if is_dataclass(part):
+        return vars(part)
     return part.item() if isinstance(part, np.generic) else dict(part)
 
 

@@ -18,10 +18,11 @@ from pyroc_stan.results.rocfit import RocFit
 from pyroc_stan.stan.program import Program
 from pyroc_stan.studies.checkpoint import Record, digest
 
-_AUTO_OPTIONS = (*SAMPLER, "categories", "nodes", "likelihood", "inference")
+_AUTO_OPTIONS = (*SAMPLER, "categories", "nodes")
+_AUTO_DEFAULTS = {"likelihood": "ranks", "inference": "bayes"}
 
 # The columns of a fit's record, with their types.
-FIT_COLUMNS = {
+FIT_COLUMNS: dict[str, Any] = {
     **dict.fromkeys(("auc", "lower", "upper", "sd"), float),
     **dict.fromkeys(("family", "likelihood"), object),
     "converged": "boolean",
@@ -49,8 +50,10 @@ class Model:
             make_request(model, 0, given)
         else:
             allowed = _AUTO_OPTIONS if model == "auto" else ("draws",)
-            refuse_others(given, allowed, f"model={model!r}")
-            for name in given.keys() - {"likelihood", "inference"}:
+            usual = _AUTO_DEFAULTS if model == "auto" else {}
+            special = {name: value for name, value in given.items() if usual.get(name) != value}
+            refuse_others(special, allowed, f"model={model!r}")
+            for name in special:
                 check_number(name, given[name])
         return cls(model, given)
 
@@ -60,8 +63,7 @@ class Model:
         families = [FAMILIES[self.name]] if self.name in FAMILIES else FAMILIES.values()
         recipes = [recipe for family in families for recipe in family.recipes.values()]
         defaults = [(Program.bundled(r.program).source, r.priors.values) for r in recipes]
-        options = {k: v.source if isinstance(v, Program) else v for k, v in self.options.items()}
-        return digest(version("pyroc_stan"), self.name, options, defaults)
+        return digest(version("pyroc_stan"), self.name, self.options, defaults)
 
     def fit(self, sample: Sample, seed: int, level: float) -> tuple[RocFit, Record]:
         """Return the fit and its record. Warnings go into the record."""

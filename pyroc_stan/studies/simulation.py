@@ -167,7 +167,7 @@ def _tasks(
     fit_seed = derive_seed(seed, scenario.name, number, "fit")
     for model, transform in arms.values():
         marker = pooled if transform is None else np.asarray(transform(pooled.copy()), dtype=float)
-        key = digest(model.fingerprint, sizes, marker, fit_seed, vars(measure))
+        key = digest(model.fingerprint, sizes, marker, fit_seed, measure)
         yield Task(key, partial(measure, model, status, marker, fit_seed))
 
 
