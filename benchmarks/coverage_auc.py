@@ -1,0 +1,86 @@
+"""How often 95% AUC intervals cover the truth.
+
+    python benchmarks/coverage_auc.py concave    # pCN and spCN, by sample size and AUC
+    python benchmarks/coverage_auc.py auto       # the default, on nine kinds of marker
+
+Each fit is one of the default four chains: the same posterior at a quarter of the cost.
+"""
+
+import argparse
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+import pyroc_stan as pr
+
+SEED = 2027
+ONE_CHAIN = {"chains": 1, "draws": 600}
+SETTINGS = [(n, auc) for auc in (0.75, 0.88) for n in ((50, 100), (200, 200), (50, 50))]
+
+
+def pcn(auc):
+    """probit(W) is normal with SD 1."""
+    mu = np.sqrt(2) * ndtri(2 * (1 - auc))
+
+    def sample(rng, n0, n1):
+        return rng.normal(size=n0), -ndtri(rng.uniform(0, ndtr(rng.normal(mu, 1, n1))))
+
+    return pr.Scenario(f"pcn {auc}", sample, auc=auc)
+
+
+def binormal(name, auc, sd=1.0, observe=lambda values: values):
+    mean = ndtri(auc) * np.hypot(1, sd)
+
+    def sample(rng, n0, n1):
+        return observe(rng.normal(size=n0)), observe(rng.normal(mean, sd, n1))
+
+    return pr.Scenario(name, sample, auc=auc)
+
+
+def concave(run):
+    """pCN meets its own curves, and spCN binormal ones, which are not of its form."""
+    tables = {}
+    for model, replicates in (("pcn", 400), ("spcn", 200)):
+        for n, auc in [*SETTINGS, ((30, 30), 0.97)]:
+            scenario = pcn(auc) if model == "pcn" else binormal(f"binormal {auc}", auc)
+            table = pr.simulation_study(
+                scenario, model, replicates=replicates, n=n, **ONE_CHAIN, **run
+            )
+            tables[model, f"{n[0]} / {n[1]}", auc] = table.iloc[0]
+    table = pd.DataFrame(tables).T.infer_objects()
+    table["bias / sd"] = table.bias / table.sd
+    return table[["coverage", "coverage_mcse", "bias", "bias / sd", "replicates", "failed"]]
+
+
+def auto(run):
+    scenarios = [
+        binormal("useless", 0.5),
+        binormal("reversed", 0.25),
+        binormal("weak", 0.58),
+        binormal("S-shaped", 0.685, sd=1 / 0.28),
+        pr.Scenario.named("bimodal-medium"),
+        pr.Scenario.named("bg-medium"),  # exponential scores, so skewed
+        binormal("5-point", 0.8, observe=lambda values: np.digitize(values, [-0.5, 0.3, 1, 1.7])),
+        binormal("concave", 0.76),
+        binormal("excellent", 0.97),
+    ]
+    models = {"auto": {"model": "auto", **ONE_CHAIN}, "empirical": "empirical"}
+    fits = pr.simulation_study(scenarios, models, replicates=200, n=60, summary=False, **run)
+    summary = pr.simulation_summary(fits)
+    table = summary.xs("auto", level="model").copy()
+    delong_width = 2 * ndtri(0.975) * summary.xs("empirical", level="model").sd
+    table["width / DeLong's"] = table.width / delong_width
+    table["spcn"] = fits.xs("auto", level="model").family.eq("spcn").groupby("scenario").mean()
+    table = table[["true_auc", "coverage", "bias", "width / DeLong's", "spcn", "failed"]]
+    return pd.concat([table, table.mean().to_frame("mean").T])
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("study", choices=["concave", "auto"])
+    parser.add_argument("--workers", type=int)
+    parser.add_argument("--checkpoint", help="a file that lets a stopped run resume")
+    given = parser.parse_args()
+    options = {"seed": SEED, "workers": given.workers, "checkpoint": given.checkpoint}
+    print({"concave": concave, "auto": auto}[given.study](options).round(3).to_string())
