@@ -40,6 +40,8 @@ class Sample:
         and the largest for everything at or above `above`.
     missing
         Rows left out: reference and affected ones with no marker, and those with no status.
+    incomplete
+        Reference and affected rows left out for a missing covariate.
     notes
         What a reader of the result should know about how the data were read.
     """
@@ -58,6 +60,7 @@ class Sample:
     missing: tuple[int, int, int] = (0, 0, 0)
     clusters: Clusters | None = None
     notes: tuple[str, ...] = ()
+    incomplete: tuple[int, int] = (0, 0)
 
     @property
     def n_reference(self) -> int:

@@ -1,8 +1,9 @@
 """`fit`: from a table to a fitted curve."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pyroc_stan.errors import DataError, DataWarning, ModelWarning, warn
@@ -35,6 +36,8 @@ def fit(
     direction: str = "higher",
     counts: Any = None,
     subject: Any = None,
+    covariates: str | None = None,
+    ordered: Any = None,
     stan_file: str | os.PathLike[str] | None = None,
     seed: int | None = None,
     chains: int | None = None,
@@ -80,6 +83,11 @@ def fit(
         How many subjects each row stands for.
     subject : str or array-like, optional
         IDs, if a subject may have several rows. Otherwise rows are taken as independent.
+    covariates : str, optional
+        A formula's right-hand side, such as "age + C(sex)". The result is then the adjusted
+        curve, and its `at` gives the curve at any covariates. See docs/covariates.md.
+    ordered : str or array-like, optional
+        A factor, such as stage, whose curves rise from each level to the next.
     stan_file : path, optional
         An edited copy of the model's program: see `pyroc_stan.stan.export`.
     seed : int, optional
@@ -110,11 +118,17 @@ def fit(
     >>> fit.model, round(fit.auc().estimate, 2)
     ('spcn', 0.86)
     """
-    sample = prepare_sample(
-        status, marker, data, positive=positive, direction=direction, counts=counts, subject=subject
-    )
-    return fit_sample(
-        sample,
+    reading = {"positive": positive, "direction": direction, "counts": counts, "subject": subject}
+    fitter: Callable[..., RocFit]
+    if covariates is None and ordered is None:
+        fitter = partial(fit_sample, prepare_sample(status, marker, data, **reading))
+    else:  # imported here, since formulas are slow to import
+        from pyroc_stan.covariates.fitting import fit_table
+        from pyroc_stan.covariates.table import prepare_table
+
+        prepared = prepare_table(status, marker, data, covariates, ordered, **reading)
+        fitter = partial(fit_table, *prepared)
+    return fitter(
         model=model,
         seed=seed,
         likelihood=likelihood,

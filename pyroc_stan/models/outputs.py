@@ -57,8 +57,13 @@ def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
             for name in (parameters if request.program else request.recipe.scalars)
             if parameters[name].ndim == 2
         ),
-        stats={_STATS[name]: output[name] for name in _STATS if "divergent__" in output},
+        stats=sampler_stats(output),
     )
+
+
+def sampler_stats(output: Arrays) -> Arrays:
+    """Return the sampler's columns by ArviZ's names, if a sampler made the output."""
+    return {_STATS[name]: output[name] for name in _STATS if "divergent__" in output}
 
 
 def _at_nodes(output: Arrays, name: str, shared: Floats | None) -> Floats | None:
@@ -72,10 +77,11 @@ def _curve(output: Arrays, inputs: StanInputs) -> tuple[Floats, Floats]:
         raise StanError("The program must emit its curve and its area: see docs/stan.md.")
     if fpr.shape[2:] != output["tpr"].shape[2:]:
         raise StanError("The program must emit one tpr for each node, the two ends included.")
-    return _from_0_to_1("fpr", fpr), _from_0_to_1("tpr", output["tpr"])
+    return from_0_to_1("fpr", fpr), from_0_to_1("tpr", output["tpr"])
 
 
-def _from_0_to_1(name: str, rates: Floats) -> Floats:
+def from_0_to_1(name: str, rates: Floats) -> Floats:
+    """Return emitted rates without their rounding errors, and refuse any that are no curve."""
     tidy = np.clip(np.maximum.accumulate(rates, axis=-1), 0, 1)
     tidy[..., 0], tidy[..., -1] = 0, 1
     if not np.abs(tidy - rates).max() < _ROUNDING:

@@ -9,7 +9,7 @@ from pyroc_stan.models.arguments import check_choice, check_number
 from pyroc_stan.models.families import FAMILIES
 from pyroc_stan.models.placements import REFERENCE_MODELS
 from pyroc_stan.models.priors import resolve_priors
-from pyroc_stan.models.recipe import Recipe, Request
+from pyroc_stan.models.recipe import Family, Recipe, Request
 from pyroc_stan.stan.build import declarations
 from pyroc_stan.stan.program import Program
 
@@ -24,9 +24,11 @@ def refuse_others(given: Mapping[str, Any], allowed: Collection[str], what: str)
         raise ValueError(f"{' and '.join(extra)} do{'es' * (len(extra) == 1)} not apply to {what}.")
 
 
-def make_request(model: str, seed: int, given: Mapping[str, Any]) -> Request:
+def make_request(
+    model: str, seed: int, given: Mapping[str, Any], families: Mapping[str, Family] = FAMILIES
+) -> Request:
     """Return the checked request. `given` has the arguments of `fit` that the user set."""
-    family = FAMILIES[model]
+    family = families[model]
     likelihood, inference = given.get("likelihood", "ranks"), given.get("inference", "bayes")
     check_choice("likelihood", likelihood, _LIKELIHOODS)
     check_choice(f"With model={model!r}, likelihood", likelihood, family.recipes)

@@ -1,15 +1,15 @@
 """Read-only views of the records that a fit holds."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
-from typing import Any, TypeVar
+from dataclasses import fields, is_dataclass, replace
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from pyroc_stan.inputs.sample import Clusters, Sample
-from pyroc_stan.results.record import Draws, Method
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
 
-Record = TypeVar("Record", Sample, Clusters, Method, Draws)
+Record = TypeVar("Record", bound="DataclassInstance")
 
 
 def frozen(record: Record) -> Record:
@@ -22,7 +22,7 @@ def _frozen(value: Any) -> Any:
         return read_only(value if value.flags.c_contiguous else np.ascontiguousarray(value))
     if isinstance(value, Mapping):
         return ReadOnlyDict({name: _frozen(item) for name, item in value.items()})
-    return frozen(value) if isinstance(value, Clusters) else value
+    return frozen(value) if is_dataclass(value) and not isinstance(value, type) else value
 
 
 class ReadOnlyDict(dict[str, Any]):

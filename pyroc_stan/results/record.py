@@ -40,6 +40,10 @@ class Method:
     observed
         Whether the curve is that of the sample as a whole. If not, as at given covariates,
         the sample's step curve and 2x2 tables say nothing about it and are not shown.
+    covariates, ordered
+        The formula, and the ordered factor with its levels.
+    condition, threshold_condition
+        Whom the curve and its thresholds are for, such as "at age = 60".
     """
 
     model: str
@@ -61,6 +65,10 @@ class Method:
     source: Mapping[str, str] = field(default_factory=dict)
     versions: Mapping[str, str] = field(default_factory=dict)
     observed: bool = True
+    covariates: str | None = None
+    ordered: str | None = None
+    condition: str | None = None
+    threshold_condition: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -241,13 +241,21 @@ class RocFit:
 
         save(self, path)
 
-    def at(self, **covariates: Any) -> "RocFit":
+    def at(self, /, **covariates: Any) -> "RocFit":
         """Return the curve at given values of the covariates."""
         raise ValueError(_NO_COVARIATES.format("at"))
 
     def adjusted(self) -> "RocFit":
         """Return the covariate-adjusted curve."""
         raise ValueError(_NO_COVARIATES.format("adjusted"))
+
+    def effects(self, level: float = 0.95) -> pd.DataFrame:
+        """Return the effects of the covariates."""
+        raise ValueError(_NO_COVARIATES.format("effects"))
+
+    def auc_by(self, *args: Any, **options: Any) -> pd.DataFrame:
+        """Return the AUC against a covariate."""
+        raise ValueError(_NO_COVARIATES.format("auc_by"))
 
     def __repr__(self) -> str:
         """Give a short account of the fit."""

@@ -27,15 +27,16 @@ _INFERENCES = {"bayes": "Bayesian", "mle": "maximum likelihood"}
 
 def heading(fit: "RocFit") -> str:
     """Return the line that names the marker and the status."""
-    return f"ROC curve of {fit.sample.marker} for {fit.sample.status}"
+    title = f"ROC curve of {fit.sample.marker} for {fit.sample.status}"
+    return f"{title}, {fit.method.condition}" if fit.method.condition else title
 
 
 def account(fit: "RocFit") -> Lines:
     """Return what a reader must know about a fit, as labelled lines of plain text."""
     sample, method = fit.sample, fit.method
     lines = [("AUC", interval_text(fit.auc())), *_sample_lines(sample), ("Model", _model(method))]
-    if method.reason:
-        lines.append(("Why", method.reason))
+    optional = {"Covariates": method.covariates, "Ordered": method.ordered, "Why": method.reason}
+    lines += [(label, text) for label, text in optional.items() if text]
     lines += [("" if i else "Priors", prior) for i, prior in enumerate(method.prior_text)]
     if fit.is_empirical:
         variance = "DeLong's" if sample.clusters is None else "Obuchowski's clustered"
@@ -90,11 +91,13 @@ def _sample_lines(sample: Sample) -> Lines:
         ("Affected", f"{sizes[1]} with {sample.status} = {sample.affected_label}"),
         ("Reference", f"{sizes[0]} with {sample.status} = {sample.reference_label}"),
     ]
-    if any(sample.missing):
+    if any(sample.missing + sample.incomplete):
         reference, affected, unknown = sample.missing
         parts = [f"{affected:,} affected and {reference:,} reference with no {sample.marker}"]
         parts = parts * bool(reference or affected)
         parts += [f"{unknown:,} with no {sample.status}"] * bool(unknown)
+        lacking = "{1:,} affected and {0:,} reference with a covariate missing"
+        parts += [lacking.format(*sample.incomplete)] * any(sample.incomplete)
         lines.append(("Left out", "; ".join(parts)))
     return [*lines, ("Direction", f"{sample.direction} values suggest affected")]
 

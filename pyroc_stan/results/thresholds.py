@@ -37,6 +37,7 @@ class Thresholds:
             raise ValueError(fit.method.threshold_refusal)
         self._sample, self._method, self._shape = fit.sample, fit.method, fit.draws.auc.shape
         self._extrapolates = fit.method.observed and not fit.is_empirical
+        self._condition = fit.method.threshold_condition
         seed, smooth = fit.method.seed, not fit.is_empirical
         self._draws = axis_of(fit.sample, fit.draws, seed, smooth)
         self._point = axis_of(fit.sample, fit.point, seed, smooth) if fit.point else None
@@ -154,7 +155,7 @@ class Thresholds:
         if self._extrapolates and not table.to_numpy().all():
             notes += (_EMPTY_CELL,)
         return OperatingPoint(
-            rule=rules.rule(self._sample, value),
+            rule=" ".join(filter(None, [rules.rule(self._sample, value), self._condition])),
             criterion=criterion,
             threshold=threshold,
             table=table if self._method.observed else None,

@@ -1,0 +1,1 @@
+"""Curves that depend on covariates, and curves in a known order."""

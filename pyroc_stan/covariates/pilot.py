@@ -1,0 +1,146 @@
+"""A quick look at the data, before the model: which ranks to use, and what shape to expect.
+
+The model lets covariates shift the reference group after some increasing transformation. That
+suits a marker such as exp(trend + noise), but not trend + skewed noise. So a linear trend is
+first taken from the marker if that fits the reference group better. The model estimates the
+covariates' effects afresh, so the trend's error is corrected and its uncertainty is carried.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.special import ndtr, ndtri
+
+from pyroc_stan.covariates.table import Table
+from pyroc_stan.errors import DataError
+from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.categories import Ints
+from pyroc_stan.models.standardise import standard_scores
+from pyroc_stan.results.delong import share_ahead
+from pyroc_stan.results.record import Floats
+
+_HEAVY_TIE = 0.1  # the share of either group that has one value
+_ITERATIONS = 20
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A rough fit of the reference model.
+
+    Attributes
+    ----------
+    location
+        The covariates' effects, in residual standard deviations.
+    residual
+        Each row's standardised residual, for both groups.
+    misfit
+        How much the shape of the reference residuals still depends on the covariates.
+    """
+
+    location: Floats
+    residual: Floats
+    misfit: float
+
+
+def heavily_tied(sample: Sample) -> bool:
+    """Tell whether ties are too common to be mere rounding."""
+    groups = sample.reference, sample.affected
+    return any(group.max() > max(_HEAVY_TIE * group.sum(), 3) for group in groups)
+
+
+def marker_scores(sample: Sample, trend: Floats) -> Floats:
+    """Return a score for each of `sample.values`. Without a trend only their order is used."""
+    if trend.any():
+        return standard_scores(sample, "A trend").values
+    return -np.arange(len(sample.values), dtype=np.float64)
+
+
+def detrended(sample: Sample, table: Table, x: Floats, trend: Floats) -> Floats:
+    """Return each row's score less the trend. Rounding keeps equal rows tied."""
+    return marker_scores(sample, trend)[table.value] - np.round(x @ trend, 12)
+
+
+def choose_trend(sample: Sample, table: Table, x: Floats) -> tuple[Floats, Pilot]:
+    """Return the trend to take from the marker, which may be zero, and the rough fit after it."""
+    trends = [np.zeros(x.shape[1])]
+    if x.shape[1] and not heavily_tied(sample):
+        try:
+            scores = standard_scores(sample, "A trend").values[table.value]
+        except DataError:  # grades and censored values have an order, and no distances
+            pass
+        else:
+            reference = ~table.affected
+            trends.append(_huber(x[reference], scores[reference], table.count[reference]))
+    fits = [(trend, _pilot(detrended(sample, table, x, trend), table, x)) for trend in trends]
+    return min(fits, key=lambda fit: fit[1].misfit)
+
+
+def rank_sample(sample: Sample, table: Table, scores: Floats) -> tuple[Sample, Ints]:
+    """Return the sample with `scores` as its values, and each row's index into them."""
+    negated, index = np.unique(-scores, return_inverse=True)
+    reference, affected = (
+        np.bincount(index, table.count * group).astype(np.int64)
+        for group in (~table.affected, table.affected)
+    )
+    plain: dict[str, Any] = {"grades": None, "below": None, "above": None}
+    values = -sample.sign * negated
+    return replace(sample, values=values, reference=reference, affected=affected, **plain), index
+
+
+def weakest_auc(table: Table, residual: Floats, curve_x: Floats, errors: float) -> float:
+    """Return a rough AUC where it is lowest, plus so many standard errors.
+
+    The 5% of the affected with the lowest are passed over, since a line says little there.
+    """
+    affected, count = table.affected, table.count
+    n0, n1 = count[~affected].sum(), count[affected].sum()
+    beaten, x = _shares(residual, count * ~affected)[affected], curve_x[affected]
+    share = count[affected] / n1
+    fitted = share @ beaten + x @ (share * beaten @ x)
+    variance = share @ (beaten - fitted) ** 2 * (1 + (x**2).sum(axis=1)) * (1 / n0 + 1 / n1)
+    return float(quantile(fitted + errors * np.sqrt(variance), share, 0.05))
+
+
+def quantile(values: Floats, weights: Any, at: Any) -> Any:
+    """Return weighted quantiles that are among the values."""
+    return np.quantile(values, at, weights=weights, method="inverted_cdf")
+
+
+def _shares(scores: Floats, count: Ints) -> Floats:
+    """Return the share of the counted subjects below each score, with ties at half."""
+    index = np.unique(scores, return_inverse=True)[1]
+    return share_ahead(np.bincount(index, count).astype(np.int64))[index]
+
+
+def _huber(x: Floats, y: Floats, count: Ints) -> Floats:
+    """Return the slopes of a regression that outliers and skewness do not upset."""
+    columns, weight = np.column_stack([np.ones(len(y)), x]), np.sqrt(count)
+    for _ in range(_ITERATIONS):
+        fit = np.linalg.lstsq(columns * weight[:, None], y * weight)[0]
+        distance = np.abs(y - columns @ fit)
+        bend = max(quantile(distance, count, 0.5), 1e-12)
+        weight = np.sqrt(count * bend / np.maximum(distance, bend))
+    return np.asarray(fit[1:], dtype=np.float64)
+
+
+def _pilot(scores: Floats, table: Table, x: Floats) -> Pilot:
+    """Alternate between the transformation to normal errors and a regression on its scale."""
+    count = table.count * ~table.affected
+    n, share = count.sum(), count / count.sum()
+    below = (n * _shares(scores, count) + 0.5) / (n + 1)
+    location = np.zeros(x.shape[1])
+    for _ in range(_ITERATIONS):
+        shifts = quantile(x @ location, count, np.arange(0.5, 48) / 48)
+        grid = np.linspace(shifts[0] - 5, shifts[-1] + 5, 150)
+        normal = np.interp(below, ndtr(grid[:, None] - shifts).mean(axis=1), grid)
+        slope = share * normal @ x
+        residual = normal - share @ normal - x @ slope
+        location = slope / max(np.sqrt(share @ residual**2), 0.7)
+    distance = np.abs(residual) / max(share @ np.abs(residual), 1e-12)
+    residual = residual / np.exp(x @ np.clip(share * distance @ x, -1, 1))
+    # Neyman's smooth test: no polynomial of the residuals' ranks should follow the covariates.
+    orders = np.arange(1, 5)
+    shapes = legvander(2 * _shares(residual, count) - 1, 4)[:, 1:] * np.sqrt(2 * orders + 1)
+    return Pilot(location, residual, float(n * ((share * shapes.T @ x) ** 2).sum()))
