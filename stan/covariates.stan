@@ -16,10 +16,11 @@
  * affected group itself if not. Covariates move the mixture and stretch it:
  *
  *   separation(x) = separation + x' effect + stage' step,    close to probit(AUC)
- *   log spread(x) = log_spread + x' spread_effect.
+ *   log spread(x) = log_spread + tanh(x' spread_effect).
  *
- * The steps between ordered stages are positive and leave the spread alone, so each stage's
- * curve lies above the last one's at every false-positive rate.
+ * tanh keeps a subject with outlying covariates from having a degenerate curve. The steps
+ * between ordered stages are positive and leave the spread alone, so each stage's curve lies
+ * above the last one's at every false-positive rate.
  */
 functions {
   #include functions/curves.stanfunctions
@@ -161,7 +162,7 @@ model {
   vector[N1] from1 = (edge[category1] + shift1) .* shrink1;
   vector[N1] to1 = (edge[next1] + shift1) .* shrink1;
   vector[N1] apart = separation + curve_x * effect + stage * step;
-  vector[N1] spread = exp(log_spread + curve_x * spread_effect);
+  vector[N1] spread = exp(log_spread + tanh(curve_x * spread_effect));
   if (concave) {
     target += cells_log_likelihood(count1,
                 shifted_concave(to1, apart, spread, weight, centre, width)
@@ -183,7 +184,7 @@ generated quantities {
     vector[R] mass = rep_vector(0, R);
     vector[N_curve] each = rep_vector(1, N_curve);
     vector[G] apart = separation + profile_x * effect + profile_stage * step;
-    vector[G] spread = exp(log_spread + profile_x * spread_effect);
+    vector[G] spread = exp(log_spread + tanh(profile_x * spread_effect));
     for (g in 1 : G) {
       vector[N_curve] curve;
       if (concave) {

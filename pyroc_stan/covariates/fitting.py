@@ -45,7 +45,7 @@ def fit_table(
     if model == "auto":
         model, reason = _choose_family(adjusted, table, weakest[0])
     request = replace(make_request(model, seed, given, REGRESSIONS), reason=reason)
-    ranked = pilot.rank_sample(sample, table, pilot.detrended(sample, table, x, trend))[0]
+    ranked = pilot.rank_sample(sample, table, trend.removed(sample, table, x))[0]
     cuts = even_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
     if len(cuts) < 2:
         raise DataError("With covariates the marker must fall into at least three categories.")
@@ -110,9 +110,9 @@ def _sample(problem: Problem, request: Request, rough: pilot.Pilot) -> Covariate
     return CovariateFit.of(Curves(problem, method), {}, draws)
 
 
-def _notes(sample: Sample, trend: Any) -> tuple[str, ...]:
-    if trend.any():
-        return (f"{sample.marker} was ranked after a linear trend in the covariates was removed.",)
+def _notes(sample: Sample, trend: pilot.Trend) -> tuple[str, ...]:
+    if trend.scale != "ranks":
+        return (f"The {trend.scale} of {sample.marker} were ranked after a trend was removed.",)
     if pilot.heavily_tied(sample):
         return (
             f"Many values of {sample.marker} are tied. The AUC is that of a smooth curve through "

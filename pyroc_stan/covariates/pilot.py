@@ -2,10 +2,11 @@
 
 The model lets covariates shift the reference group after some increasing transformation. That
 suits a marker such as exp(trend + noise), but not trend + skewed noise. So a linear trend is
-first taken from the marker if that fits the reference group better. The model estimates the
-covariates' effects afresh, so the trend's error is corrected and its uncertainty is carried.
+first taken from the marker, or from its log, if that suits the reference group better. The model
+then estimates the effects afresh, which corrects the trend's error and carries its uncertainty.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +26,30 @@ _HEAVY_TIE = 0.1  # the share of either group that has one value
 _ITERATIONS = 20
 
 
+@dataclass(frozen=True, eq=False)
+class Trend:
+    """What is taken from the marker before it is ranked.
+
+    Attributes
+    ----------
+    scale
+        "values" or "logs", which are standardised; or "ranks", from which nothing is taken.
+    slopes
+        On the whitened columns.
+    """
+
+    scale: str
+    slopes: Floats
+
+    def scores(self, sample: Sample) -> Floats:
+        """Return each of `sample.values` on this scale. Larger is more suspicious."""
+        return _scores(sample, self.scale)
+
+    def removed(self, sample: Sample, table: Table, x: Floats) -> Floats:
+        """Return each row's score less the trend. Rounding keeps equal rows tied."""
+        return self.scores(sample)[table.value] - np.round(x @ self.slopes, 12)
+
+
 @dataclass(frozen=True)
 class Pilot:
     """A rough fit of the reference model.
@@ -36,7 +61,7 @@ class Pilot:
     residual
         Each row's standardised residual, for both groups.
     misfit
-        How much the shape of the reference residuals still depends on the covariates.
+        How much the spread and shape of the reference residuals still depend on the covariates.
     """
 
     location: Floats
@@ -50,31 +75,23 @@ def heavily_tied(sample: Sample) -> bool:
     return any(group.max() > max(_HEAVY_TIE * group.sum(), 3) for group in groups)
 
 
-def marker_scores(sample: Sample, trend: Floats) -> Floats:
-    """Return a score for each of `sample.values`. Without a trend only their order is used."""
-    if trend.any():
-        return standard_scores(sample, "A trend").values
-    return -np.arange(len(sample.values), dtype=np.float64)
-
-
-def detrended(sample: Sample, table: Table, x: Floats, trend: Floats) -> Floats:
-    """Return each row's score less the trend. Rounding keeps equal rows tied."""
-    return marker_scores(sample, trend)[table.value] - np.round(x @ trend, 12)
-
-
-def choose_trend(sample: Sample, table: Table, x: Floats) -> tuple[Floats, Pilot]:
-    """Return the trend to take from the marker, which may be zero, and the rough fit after it."""
-    trends = [np.zeros(x.shape[1])]
+def choose_trend(sample: Sample, table: Table, x: Floats) -> tuple[Trend, Pilot]:
+    """Return the trend to take from the marker, which may be none, and the rough fit after it."""
+    trends, reference = [Trend("ranks", np.zeros(x.shape[1]))], ~table.affected
     if x.shape[1] and not heavily_tied(sample):
-        try:
-            scores = standard_scores(sample, "A trend").values[table.value]
-        except DataError:  # grades and censored values have an order, and no distances
-            pass
-        else:
-            reference = ~table.affected
-            trends.append(_huber(x[reference], scores[reference], table.count[reference]))
-    fits = [(trend, _pilot(detrended(sample, table, x, trend), table, x)) for trend in trends]
+        for scale in ("values", "logs")[: 1 + bool(sample.values.min() > 0)]:
+            with suppress(DataError):  # grades and censored values have no distances
+                scores = _scores(sample, scale)[table.value[reference]]
+                trends.append(Trend(scale, _huber(x[reference], scores, table.count[reference])))
+    fits = [(trend, _pilot(trend.removed(sample, table, x), table, x)) for trend in trends]
     return min(fits, key=lambda fit: fit[1].misfit)
+
+
+def _scores(sample: Sample, scale: str) -> Floats:
+    if scale == "ranks":
+        return -np.arange(len(sample.values), dtype=np.float64)
+    values = np.log(sample.values) if scale == "logs" else sample.values
+    return standard_scores(replace(sample, values=values), "A trend").values
 
 
 def rank_sample(sample: Sample, table: Table, scores: Floats) -> tuple[Sample, Ints]:
@@ -138,9 +155,9 @@ def _pilot(scores: Floats, table: Table, x: Floats) -> Pilot:
         slope = share * normal @ x
         residual = normal - share @ normal - x @ slope
         location = slope / max(np.sqrt(share @ residual**2), 0.7)
-    distance = np.abs(residual) / max(share @ np.abs(residual), 1e-12)
-    residual = residual / np.exp(x @ np.clip(share * distance @ x, -1, 1))
     # Neyman's smooth test: no polynomial of the residuals' ranks should follow the covariates.
     orders = np.arange(1, 5)
     shapes = legvander(2 * _shares(residual, count) - 1, 4)[:, 1:] * np.sqrt(2 * orders + 1)
-    return Pilot(location, residual, float(n * ((share * shapes.T @ x) ** 2).sum()))
+    misfit = float(n * ((share * shapes.T @ x) ** 2).sum())
+    distance = np.abs(residual) / max(share @ np.abs(residual), 1e-12)
+    return Pilot(location, residual / np.exp(x @ np.clip(share * distance @ x, -1, 1)), misfit)

@@ -27,8 +27,6 @@ class Regression:
 
     Attributes
     ----------
-    trend
-        Taken from the marker's standard scores before they are ranked. It may be zero.
     cuts
         How many of the distinct detrended values come before each cut between categories.
     concave
@@ -38,7 +36,7 @@ class Regression:
     """
 
     table: Table
-    trend: Floats
+    trend: pilot.Trend
     cuts: Ints
     concave: bool
     notes: tuple[str, ...] = ()
@@ -67,7 +65,7 @@ class Problem:
         self.sample, self.regression, self.design = sample, regression, design
         table = regression.table
         self.x, self._curve_x, self._stage = design(table.columns)
-        scores = pilot.detrended(sample, table, self.x, regression.trend)
+        scores = regression.trend.removed(sample, table, self.x)
         self.ranked, self.rank = pilot.rank_sample(sample, table, scores)
         pooled = self.ranked.reference + self.ranked.affected
         # Each gap between neighbouring values: the score at its middle, and its normal score.
@@ -121,8 +119,8 @@ class Problem:
     def threshold_data(self, row: Floats) -> tuple[Ints, dict[str, Any]]:
         """Ask where cuts between `sample.values` lie for a subject, and return those cuts."""
         x = self.design(row[None])[0][0]
-        scores = pilot.marker_scores(self.sample, self.regression.trend)
-        gaps = (scores[1:] + scores[:-1]) / 2 - x @ self.regression.trend
+        scores = self.regression.trend.scores(self.sample)
+        gaps = (scores[1:] + scores[:-1]) / 2 - x @ self.regression.trend.slopes
         inside = np.flatnonzero((gaps <= self._gap_score[0]) & (gaps >= self._gap_score[-1]))
         depth = np.interp(-gaps[inside], -self._gap_score, self._gap_depth)
         if len(inside) > _THRESHOLDS:
@@ -145,7 +143,7 @@ class Problem:
         quartiles = pilot.quantile(self.sample.sign * self.ranked.values, self.ranked.reference, [0.25, 0.75])
         depth = np.interp(-quartiles, -self._gap_score, self._gap_depth)
         low, high = np.moveaxis(draws["edge"][..., 1:-1] @ self.cut_weights(depth).T, -1, 0)
-        return (low - high)[..., None] * self.regression.trend / max(np.ptp(quartiles), 1e-12)
+        return (low - high)[..., None] * self.regression.trend.slopes / max(np.ptp(quartiles), 1e-12)
 
     def guesses(self, location: Floats) -> dict[str, Any]:
         """Start from a binormal curve with the ranks' own AUC."""

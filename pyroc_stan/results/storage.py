@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pyroc_stan.atomic import replacing
+from pyroc_stan.covariates.pilot import Trend
 from pyroc_stan.covariates.problem import Regression
 from pyroc_stan.covariates.result import CovariateFit
 from pyroc_stan.covariates.table import Table
@@ -29,7 +30,7 @@ FORMAT = 1
 _FORMAT_ATTRIBUTE = "pyroc_stan_format"
 _KINDS: dict[str, Any] = {
     kind.__name__: kind for kind in (RocFit, Sample, Clusters, Method, Draws, dict)
-} | {kind.__name__: kind for kind in (CovariateFit, Regression, Table)}
+} | {kind.__name__: kind for kind in (CovariateFit, Regression, Table, Trend)}
 _LAST_AXES = {"fpr": "node", "tpr": "node", "threshold": "node", "position": "cut", "cuts": "cut"}
 
 
@@ -101,7 +102,7 @@ def _write(group: Any, kind: str, items: Mapping[str, Any]) -> None:
 def _axes(kind: str, name: str, ndim: int) -> list[str]:
     if kind in ("Sample", "Clusters"):
         return ["distinct_value" if kind == "Sample" else "row"]
-    if kind in ("Regression", "Table"):
+    if kind in ("Regression", "Table", "Trend"):
         return ["row", "covariate"][:ndim] if kind == "Table" else [f"{name}_dim"]
     axes = ["chain", "draw", *(f"{name}_dim_{axis}" for axis in range(ndim))][:ndim]
     if kind == "Draws" and name in _LAST_AXES:

@@ -1,0 +1,237 @@
+"""The figures in docs/covariates.md.
+
+    python benchmarks/covariates.py coverage | irrelevant | ordered | speed [--replicates N]
+    python benchmarks/covariates.py converge [FILE:MARKER:FORMULA ...]
+
+Simulated fits run one chain of 500 draws. `speed` needs JAGS on the PATH.
+"""
+
+import argparse
+import os
+import subprocess
+import tempfile
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.special import ndtr, ndtri
+
+import pyroc_stan as pr
+from pyroc_stan.results.diagnostics import convergence
+
+QUICK = {"chains": 1, "draws": 500}
+AGES = (30, 50, 70)
+ERRORS = {"normal": stats.norm(), "skewed": stats.gamma(2, -np.sqrt(2), np.sqrt(0.5))}
+AFFECTED_AGE = stats.beta(2, 1.2, 20, 60)  # mean 57.5; the reference group is uniform on 20 to 80
+AFFECTED_SD = 1.2
+
+
+def shift(age):
+    return 1.2 + 0.02 * (age - 50)
+
+
+def simulate(errors, n, rng):
+    """Age raises the marker in both groups, the affected are older, and the AUC rises with age."""
+    status = np.repeat([0, 1], n)
+    age = np.append(rng.uniform(20, 80, n), AFFECTED_AGE.rvs(n, rng))
+    noise = np.where(status, AFFECTED_SD, 1) * errors.rvs(2 * n, rng)
+    return pd.DataFrame({"status": status, "age": age, "y": 0.04 * age + status * shift(age) + noise})
+
+
+def true_areas(errors):
+    grid = np.arange(0.5, 2000) / 2000
+    ages = np.append(AGES, AFFECTED_AGE.ppf(grid))
+    areas = errors.cdf(shift(ages)[:, None] + AFFECTED_SD * errors.ppf(grid)).mean(axis=1)
+    return [*areas[:3], areas[3:].mean()]
+
+
+def normal_regression_widths(data, rng, draws=4000):
+    """The true model's posterior under flat priors, with a Bayesian bootstrap of the ages."""
+    lines, variances = [], []
+    for _, rows in data.groupby("status"):
+        x = np.column_stack([np.ones(len(rows)), rows["age"]])
+        fit, squares, *_ = np.linalg.lstsq(x, rows["y"])
+        variances.append(squares / rng.chisquare(len(rows) - 2, (draws, 1)))
+        noise = rng.multivariate_normal([0, 0], np.linalg.inv(x.T @ x), draws)
+        lines.append(fit + np.sqrt(variances[-1]) * noise)
+    ages = np.append(AGES, rows["age"])
+    areas = ndtr((lines[1] - lines[0]) @ [np.ones(len(ages)), ages] / np.sqrt(sum(variances)))
+    adjusted = (areas[:, 3:] * rng.dirichlet(np.ones(len(rows)), draws)).sum(axis=1)
+    return np.ptp(np.quantile(np.column_stack([areas[:, :3], adjusted]), [0.025, 0.975], 0), 0)
+
+
+def coverage(replicates):
+    rows = []
+    for kind, (name, errors) in enumerate(ERRORS.items()):
+        truths = true_areas(errors)
+        for seed in range(replicates or 200):
+            rng = np.random.default_rng([1, kind, seed])
+            data = simulate(errors, 200, rng)
+            fit = pr.fit("status", "y", data, covariates="age", seed=seed, **QUICK)
+            found = [*fit.auc_by(values=AGES).to_dict("records"), fit.auc().to_dict()]
+            widths = normal_regression_widths(data, rng)
+            pooled = pr.fit("status", "y", data, model="empirical").auc().estimate
+            for at, auc, truth, width in zip((*AGES, "adjusted"), found, truths, widths, strict=True):
+                rows.append(
+                    {
+                        "errors": name,
+                        "at": str(at),
+                        "truth": truth,
+                        "bias": auc["estimate"] - truth,
+                        "coverage": auc["lower"] <= truth <= auc["upper"],
+                        "width": auc["upper"] - auc["lower"],
+                        "normal width": width,
+                        "pooled": pooled,
+                        "concave": fit.method.concave,
+                        "diverged": fit.draws.stats["diverging"].any(),
+                    }
+                )
+        table = pd.DataFrame(rows).groupby(["errors", "at"]).mean()
+        table["ratio"] = table["width"] / table["normal width"]
+        print(table.loc[[name]].round(4).to_string(), flush=True)
+    print(f"overall coverage {table['coverage'].mean():.4f}")
+
+
+def irrelevant(replicates):
+    differences = []
+    for seed in range(replicates or 20):
+        rng = np.random.default_rng([2, seed])
+        status = np.repeat([0, 1], 200)
+        y = np.exp(rng.normal(1.1 * status, 1 + 0.2 * status))
+        data = pd.DataFrame({"status": status, "age": rng.uniform(20, 80, 400), "y": y})
+        adjusted, plain = (
+            pr.fit("status", "y", data, covariates=formula, seed=seed, **QUICK).auc().estimate
+            for formula in ("age", None)
+        )
+        differences.append(adjusted - plain)
+    size = np.abs(differences)
+    print(f"adjusted - plain: mean {np.mean(differences):.4f}, mean size {size.mean():.4f}")
+    print(f"largest {size.max():.4f}; within 0.01 in {(size < 0.01).sum()} of {len(size)}")
+
+
+def ordered(replicates):
+    """Three stages of 30 and 100 reference subjects, with binormal curves."""
+    fpr, errors = np.arange(0.5, 200) / 200, []
+    stage = np.repeat([0, 1, 2, 3], [100, 30, 30, 30])
+    means = np.sqrt(2) * ndtri([0.5, 0.7, 0.78, 0.86])
+    for seed in range(replicates or 40):
+        y = np.random.default_rng([3, seed]).normal(means[stage])
+        data = pd.DataFrame({"status": stage > 0, "stage": stage, "y": y})
+        joint = pr.fit("status", "y", data, ordered="stage", seed=seed, **QUICK)
+        for level in (1, 2, 3):
+            part = data[data["stage"].isin([0, level])]
+            fits = {"ordered": joint.at(stage=level)} | {
+                f"separate {model}": pr.fit("status", "y", part, model=model, seed=seed, **QUICK)
+                for model in ("auto", "spcn")
+            }
+            truth = ndtr(means[level] + ndtri(fpr))
+            errors.append(
+                {"seed": seed, "stage": level}
+                | {name: np.mean((f.curve(fpr)["tpr"] - truth) ** 2) for name, f in fits.items()}
+            )
+    table = 1000 * pd.DataFrame(errors).set_index(["seed", "stage"])
+    print("EMSE x 1000", table.groupby("stage").mean().round(2), table.mean().round(2), sep="\n")
+    each = table.groupby("seed").mean()
+    print("gain", each.sub(each["ordered"], axis=0).agg(["mean", "sem"]).round(2), sep="\n")
+
+
+def converge(cases):
+    tables = [("Pima", pr.datasets.pima(), "glu", formula) for formula in ("age", "cr(age, df=3) + bmi")]
+    for case in cases:
+        file, marker, formula = case.split(":", 2)
+        tables.append((Path(file).name, pr.read_table(file), marker, formula))
+    for name, data, marker, formula in tables:
+        for seed in (1, 2, 3):
+            fit, seconds = timed(pr.fit, "status", marker, data, covariates=formula, seed=seed)
+            run = f"{fit.model}, {fit.method.draws} draws a chain, {seconds:.1f} CPU s"
+            print(f"{name}, {formula}: {fit.auc():.3f}; {run}; {convergence(fit.draws)}", flush=True)
+
+
+# The latent-w formulation: given its w, an affected subject is a reference subject from the top
+# share w. It has the easier task, since it is told that the reference group is normal.
+JAGS_MODEL = """model {
+  for (i in 1:n) {
+    y0[i] ~ dnorm(a[1] + a[2] * x0[i], tau)
+    probit_w[i] ~ dnorm(b[1] + b[2] * x1[i], precision)
+    mean1[i] <- a[1] + a[2] * x1[i]
+    y1[i] ~ dnorm(mean1[i], tau) T(mean1[i] - probit_w[i] / sqrt(tau), )
+  }
+  for (k in 1:2) {
+    a[k] ~ dnorm(0, 0.01)
+    b[k] ~ dnorm(0, 0.01)
+  }
+  tau ~ dgamma(0.01, 0.01)
+  precision ~ dgamma(0.01, 0.01)
+  auc <- 1 - phi(b[1] / sqrt(1 + 1 / precision)) / 2
+}"""
+JAGS_SCRIPT = """model in model.bug
+data in data.R
+compile, nchains(1)
+parameters in start.R
+initialize
+update 1000
+monitor auc
+update 9000
+coda *
+exit
+"""
+
+
+def jags_draws(data):
+    """Return draws of the AUC at age 50."""
+
+    def dump(values):
+        return "".join(f'"{k}" <- c({", ".join(map(str, np.ravel(v)))})\n' for k, v in values.items())
+
+    values = {"n": len(data) // 2}
+    for status, rows in data.groupby("status"):
+        values |= {f"y{status}": rows["y"], f"x{status}": (rows["age"] - 50) / 17}
+    residual = values["y1"] - 2 - 0.68 * values["x1"]
+    start = {"a": [2, 0.68], "b": [0, 0], "tau": 1, "precision": 1, "probit_w": 0.7 - residual}
+    generator = '".RNG.name" <- "base::Mersenne-Twister"\n".RNG.seed" <- 1\n'
+    files = {"model.bug": JAGS_MODEL, "run": JAGS_SCRIPT, "data.R": dump(values)}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in (files | {"start.R": dump(start) + generator}).items():
+            Path(folder, name).write_text(text)
+        subprocess.run(["jags", "run"], cwd=folder, check=True, capture_output=True)
+        return np.loadtxt(Path(folder, "CODAchain1.txt"))[None, :, 1]
+
+
+def timed(function, *args, **options):
+    start = sum(os.times()[:4])
+    return function(*args, **options), sum(os.times()[:4]) - start
+
+
+def speed(_):
+    from arviz_stats.base import array_stats
+
+    def stan_draws(data, **options):
+        fit = pr.fit("status", "y", data, covariates="age", seed=1, **options)
+        return fit.at(age=50).auc().draws
+
+    data = simulate(ERRORS["normal"], 500, np.random.default_rng(5))
+    stan_draws(data.iloc[::10], chains=1, draws=20)  # imports, and compiles if need be
+    runs = {"JAGS": timed(jags_draws, data)}
+    runs |= {model: timed(stan_draws, data, model=model) for model in ("pcn", "auto")}
+    for name, (draws, seconds) in runs.items():
+        ess = array_stats.ess(draws, method="bulk")
+        print(f"{name}: AUC {draws.mean():.3f}, ESS {ess:.0f} in {seconds:.1f} CPU s", end=", ")
+        print(f"{ess / seconds:.2f} a second", flush=True)
+    for n in (250, 1000, 4000):
+        data = simulate(ERRORS["normal"], n, np.random.default_rng(5))
+        draws, seconds = timed(stan_draws, data, model="spcn", **QUICK)
+        ess = array_stats.ess(draws, method="bulk")
+        print(f"{2 * n} rows: {seconds:.1f} CPU s, {500 * seconds / n:.2f} ms a row, ESS {ess:.0f}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (coverage, irrelevant, ordered, converge, speed)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("cases", nargs="*")
+    parser.add_argument("--replicates", type=int)
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")  # one short chain always draws a warning
+    parts[arguments.part](arguments.cases if arguments.part == "converge" else arguments.replicates)
