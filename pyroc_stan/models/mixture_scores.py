@@ -1,6 +1,8 @@
 """The data of the Bayesian mixture of the scores, and the reference model that it gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -134,7 +136,7 @@ MIXTURE_SCORES = Recipe(
 )
 
 
-def mixture_reference(sample: Sample, seed: int) -> Floats:
+def mixture_reference(sample: Sample, seed: int, sampler: Mapping[str, Any]) -> Floats:
     """Return probit(placement value) at each value, from the reference's posterior mean."""
     values = standard_scores(sample, "reference_model='dpm'").values
     wanted = values[sample.affected > 0]
@@ -147,6 +149,6 @@ def mixture_reference(sample: Sample, seed: int) -> Floats:
 
     recipe = replace(MIXTURE_SCORES, inputs=reference_alone)
     family = Family("Gaussian mixture", False, {"scores": recipe})
-    request = Request("mixture", family, "scores", "bayes", seed, recipe.priors, {}, {})
+    request = Request("mixture", family, "scores", "bayes", seed, recipe.priors, {}, sampler)
     fpr = fit_bayes(sample, request).draws.fpr.mean(axis=(0, 1))[1:-1]
     return np.asarray(np.interp(-values, -nodes, ndtri(np.clip(fpr, 1e-300, 1 - 1e-16))))

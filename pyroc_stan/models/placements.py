@@ -1,6 +1,6 @@
 """Placement values, and the data of the concave paper's two-stage likelihood."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -29,14 +29,14 @@ _NOTE = (
 )
 
 
-def _normal_reference(sample: Sample, seed: int) -> Floats:
+def _normal_reference(sample: Sample, seed: int, sampler: Mapping[str, Any]) -> Floats:
     """Return probit(placement value) at each value, from the reference mean and SD."""
     scores = standard_scores(sample, "reference_model='normal'")
     mean, variance = scores.moments(sample.reference)
     return np.asarray((mean - scores.values) / np.sqrt(variance))
 
 
-MODELLED_REFERENCES: dict[str, Callable[[Sample, int], Floats]] = {
+MODELLED_REFERENCES: dict[str, Callable[[Sample, int, Mapping[str, Any]], Floats]] = {
     "normal": _normal_reference,
     "dpm": mixture_reference,
 }
@@ -78,7 +78,7 @@ def placement_values(
     check_choice("reference_model", reference_model, REFERENCE_MODELS)
     sample, rows = prepare_rows(status, marker, data, positive=positive, direction=direction)
     if reference_model in MODELLED_REFERENCES:
-        values = ndtr(MODELLED_REFERENCES[reference_model](sample, resolve_seed(seed)))
+        values = ndtr(MODELLED_REFERENCES[reference_model](sample, resolve_seed(seed), {}))
     else:
         values = share_ahead(sample.reference)
     return np.append(values, np.nan)[rows.value[rows.affected]]
@@ -100,7 +100,7 @@ def placement_inputs(sample: Sample, request: Request) -> StanInputs:
 def _intervals(sample: Sample, request: Request) -> tuple[Floats, Floats]:
     """Return the ends of the interval in which each value's placement value lies."""
     if request.reference_model in MODELLED_REFERENCES:
-        probit = MODELLED_REFERENCES[request.reference_model](sample, request.seed)
+        probit = MODELLED_REFERENCES[request.reference_model](sample, request.seed, request.sampler)
         low, high = _LIMITS
         inside = np.clip(probit, low, high)
         return (
