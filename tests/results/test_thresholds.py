@@ -199,6 +199,9 @@ def test_thresholds_are_exact_for_large_integers_and_single_precision():
     fit = empirical([0, 0, 1, 1], np.array([0.1, 0.3, 0.7, 0.9], np.float32))
     assert fit.best_threshold().rule == "marker >= 0.7"
     assert fit.at_threshold(0.7).sensitivity.estimate == 1
+    fit = empirical([1, 1, 0, 0], np.array([0.1, 0.3, 0.7, 0.9], np.float32), direction="lower")
+    assert fit.best_threshold().rule == "marker <= 0.3"
+    assert fit.at_threshold(0.3).sensitivity.estimate == 1
 
 
 @pytest.mark.parametrize("kind", KINDS)
