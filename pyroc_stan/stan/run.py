@@ -2,6 +2,7 @@
 
 CmdStanPy checks the options and turns them into arguments. The processes are started here, so
 that a run can be interrupted cleanly and changes nothing in the caller's environment or logging.
+It is imported on first use, so that an empirical fit does not wait for it.
 """
 
 import io
@@ -16,7 +17,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import stanio
-from cmdstanpy.cmdstan_args import OptimizeArgs, SamplerArgs, positive_int
 from numpy.typing import ArrayLike, NDArray
 
 from pyroc_stan.errors import StanError
@@ -76,6 +76,8 @@ def sample(
     dict of str to ndarray
         Every variable that is not empty, and the sampler's columns (``lp__`` and the like).
     """
+    from cmdstanpy.cmdstan_args import SamplerArgs, positive_int
+
     positive_int(draws, "draws")
     positive_int(parallel_chains, "parallel_chains")
     metric = options.pop("metric", "dense_e" if np.ndim(inv_metric) == 2 else None)  # type: ignore[arg-type]
@@ -111,6 +113,8 @@ def optimize(
         ``algorithm``, ``iter``, ``history_size``, ``init_alpha`` and the ``tol_`` settings, as in
         ``CmdStanModel.optimize``.
     """
+    from cmdstanpy.cmdstan_args import OptimizeArgs
+
     method = OptimizeArgs(jacobian=jacobian, **options)
     method.validate()
     with _workspace(program, data, seed, FULL_PRECISION) as work:
@@ -138,6 +142,8 @@ def laplace(
     **options
         Passed to `optimize`.
     """
+    from cmdstanpy.cmdstan_args import positive_int
+
     positive_int(draws, "draws")
     if mode is None:
         mode = optimize(program, data, seed=seed, jacobian=jacobian, **options)
