@@ -43,9 +43,9 @@ class Guide:
         mean = angle.mean(axis=-1)
         bend = angle.std(axis=-1) / z.std()
         misfit = np.mean(((angle - mean[..., None]) / bend[..., None] - (z - z.mean())) ** 2, -1)
-        # The small terms settle ties in favour of the straightest guide, whatever the rounding.
+        # A bend must earn its place, and the small term settles ties whatever the rounding.
         order = np.arange(misfit.size).reshape(misfit.shape)
-        cost = misfit + 1e-9 * order + (bend > _MOST_BEND) * 1e3
+        cost = misfit * (1 + bend) + 1e-9 * order + (bend > _MOST_BEND) * 1e3
         i, j = np.unravel_index(np.argmin(cost), cost.shape)
         skew = mean[i, j] - bend[i, j] * z.mean()
         return cls(centres[j, 0], units[i, 0, 0], skew, bend[i, j])

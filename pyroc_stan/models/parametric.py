@@ -21,7 +21,7 @@ def _symmetric(reach: float, count: int) -> Floats:
     return stretched(-reach, reach, count=count)
 
 
-_CURVE = {"N_curve": 69, "curve_node": _symmetric(4.6, 69)}
+_CURVE = {"N_curve": 85, "curve_node": _symmetric(4, 85)}
 _GROUPS = {"N_group": 23, "group_node": _symmetric(4.2, 23)}
 
 
