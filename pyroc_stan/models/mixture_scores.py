@@ -1,6 +1,8 @@
 """The data of the Bayesian mixture of the scores, and the reference model that it gives."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -41,9 +43,9 @@ class Guide:
         mean = angle.mean(axis=-1)
         bend = angle.std(axis=-1) / z.std()
         misfit = np.mean(((angle - mean[..., None]) / bend[..., None] - (z - z.mean())) ** 2, -1)
-        # The small terms settle ties in favour of the straightest guide, whatever the rounding.
+        # A bend must earn its place, and the small term settles ties whatever the rounding.
         order = np.arange(misfit.size).reshape(misfit.shape)
-        cost = misfit + 1e-9 * order + (bend > _MOST_BEND) * 1e3
+        cost = misfit * (1 + bend) + 1e-9 * order + (bend > _MOST_BEND) * 1e3
         i, j = np.unravel_index(np.argmin(cost), cost.shape)
         skew = mean[i, j] - bend[i, j] * z.mean()
         return cls(centres[j, 0], units[i, 0, 0], skew, bend[i, j])
@@ -134,7 +136,7 @@ MIXTURE_SCORES = Recipe(
 )
 
 
-def mixture_reference(sample: Sample, seed: int) -> Floats:
+def mixture_reference(sample: Sample, seed: int, sampler: Mapping[str, Any]) -> Floats:
     """Return probit(placement value) at each value, from the reference's posterior mean."""
     values = standard_scores(sample, "reference_model='dpm'").values
     wanted = values[sample.affected > 0]
@@ -147,6 +149,6 @@ def mixture_reference(sample: Sample, seed: int) -> Floats:
 
     recipe = replace(MIXTURE_SCORES, inputs=reference_alone)
     family = Family("Gaussian mixture", False, {"scores": recipe})
-    request = Request("mixture", family, "scores", "bayes", seed, recipe.priors, {}, {})
+    request = Request("mixture", family, "scores", "bayes", seed, recipe.priors, {}, sampler)
     fpr = fit_bayes(sample, request).draws.fpr.mean(axis=(0, 1))[1:-1]
     return np.asarray(np.interp(-values, -nodes, ndtri(np.clip(fpr, 1e-300, 1 - 1e-16))))
