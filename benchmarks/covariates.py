@@ -11,6 +11,8 @@ import os
 import subprocess
 import tempfile
 import warnings
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -62,36 +64,35 @@ def normal_regression_widths(data, rng, draws=4000):
     return np.ptp(np.quantile(np.column_stack([areas[:, :3], adjusted]), [0.025, 0.975], 0), 0)
 
 
+def coverage_replicate(name, seed):
+    warnings.simplefilter("ignore")
+    rng = np.random.default_rng([1, list(ERRORS).index(name), seed])
+    data = simulate(ERRORS[name], 200, rng)
+    fit = pr.fit("status", "y", data, covariates="age", seed=seed, adapt_delta=0.9, **QUICK)
+    table = fit.auc_by(values=AGES).rename(index=str)
+    table.loc["adjusted"] = fit.auc().to_dict()
+    return table.assign(
+        errors=name,
+        normal_width=normal_regression_widths(data, rng),
+        pooled=pr.fit("status", "y", data, model="empirical").auc().estimate,
+        concave=fit.method.concave,
+        diverged=fit.draws.stats["diverging"].any(),
+    )
+
+
 def coverage(replicates):
-    rows = []
-    for kind, (name, errors) in enumerate(ERRORS.items()):
-        truths = true_areas(errors)
-        for seed in range(replicates or 200):
-            rng = np.random.default_rng([1, kind, seed])
-            data = simulate(errors, 200, rng)
-            fit = pr.fit("status", "y", data, covariates="age", seed=seed, **QUICK)
-            found = [*fit.auc_by(values=AGES).to_dict("records"), fit.auc().to_dict()]
-            widths = normal_regression_widths(data, rng)
-            pooled = pr.fit("status", "y", data, model="empirical").auc().estimate
-            for at, auc, truth, width in zip((*AGES, "adjusted"), found, truths, widths, strict=True):
-                rows.append(
-                    {
-                        "errors": name,
-                        "at": str(at),
-                        "truth": truth,
-                        "bias": auc["estimate"] - truth,
-                        "coverage": auc["lower"] <= truth <= auc["upper"],
-                        "width": auc["upper"] - auc["lower"],
-                        "normal width": width,
-                        "pooled": pooled,
-                        "concave": fit.method.concave,
-                        "diverged": fit.draws.stats["diverging"].any(),
-                    }
-                )
-        table = pd.DataFrame(rows).groupby(["errors", "at"]).mean()
-        table["ratio"] = table["width"] / table["normal width"]
-        print(table.loc[[name]].round(4).to_string(), flush=True)
-    print(f"overall coverage {table['coverage'].mean():.4f}")
+    tables = []
+    with ProcessPoolExecutor(4) as pool:
+        for name, errors in ERRORS.items():
+            truth, seeds = true_areas(errors), range(replicates or 200)
+            fits = pool.map(partial(coverage_replicate, name), seeds)
+            rows = pd.concat(table.assign(truth=truth) for table in fits)
+            rows["coverage"] = rows["truth"].between(rows["lower"], rows["upper"])
+            rows["width"] = rows.pop("upper") - rows.pop("lower")
+            tables.append(rows.groupby(["errors", "age"]).mean())
+            ratio = tables[-1]["width"] / tables[-1]["normal_width"]
+            print(tables[-1].assign(ratio=ratio).round(4).to_string(), flush=True)
+    print(f"overall coverage {pd.concat(tables)['coverage'].mean():.4f}")
 
 
 def irrelevant(replicates):
