@@ -39,7 +39,9 @@ def simulate(errors, n, rng):
     status = np.repeat([0, 1], n)
     age = np.append(rng.uniform(20, 80, n), AFFECTED_AGE.rvs(n, rng))
     noise = np.where(status, AFFECTED_SD, 1) * errors.rvs(2 * n, rng)
-    return pd.DataFrame({"status": status, "age": age, "y": 0.04 * age + status * shift(age) + noise})
+    return pd.DataFrame(
+        {"status": status, "age": age, "y": 0.04 * age + status * shift(age) + noise}
+    )
 
 
 def true_areas(errors):
@@ -139,7 +141,9 @@ def ordered(replicates):
 
 
 def converge(cases):
-    tables = [("Pima", pr.datasets.pima(), "glu", formula) for formula in ("age", "cr(age, df=3) + bmi")]
+    tables = [
+        ("Pima", pr.datasets.pima(), "glu", formula) for formula in ("age", "cr(age, df=3) + bmi")
+    ]
     for case in cases:
         file, marker, formula = case.split(":", 2)
         tables.append((Path(file).name, pr.read_table(file), marker, formula))
@@ -147,7 +151,9 @@ def converge(cases):
         for seed in (1, 2, 3):
             fit, seconds = timed(pr.fit, "status", marker, data, covariates=formula, seed=seed)
             run = f"{fit.model}, {fit.method.draws} draws a chain, {seconds:.1f} CPU s"
-            print(f"{name}, {formula}: {fit.auc():.3f}; {run}; {convergence(fit.draws)}", flush=True)
+            print(
+                f"{name}, {formula}: {fit.auc():.3f}; {run}; {convergence(fit.draws)}", flush=True
+            )
 
 
 # The latent-w formulation: given its w, an affected subject is a reference subject from the top
@@ -184,7 +190,9 @@ def jags_draws(data):
     """Return draws of the AUC at age 50."""
 
     def dump(values):
-        return "".join(f'"{k}" <- c({", ".join(map(str, np.ravel(v)))})\n' for k, v in values.items())
+        return "".join(
+            f'"{k}" <- c({", ".join(map(str, np.ravel(v)))})\n' for k, v in values.items()
+        )
 
     values = {"n": len(data) // 2}
     for status, rows in data.groupby("status"):

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from pyroc_stan.cli import options
+from pyroc_stan.cli import covariates, options
 from pyroc_stan.cli.console import Command, print_json, print_text, save_plot
 from pyroc_stan.cli.records import method_record, sample_record
 
@@ -65,6 +65,7 @@ _model = options.together(
         "[default: auto]",
     ),
     click.option("--covariates", metavar="FORMULA", help='Such as "age + C(sex)".'),
+    click.option("--ordered", metavar="COLUMN", help="A factor whose curves rise level by level."),
     model_settings,
 )
 
@@ -83,6 +84,15 @@ def merge_priors(arguments: dict[str, Any]) -> None:
 @options.sample
 @options.with_table
 @_model
+@click.option(
+    "--levels", metavar="A,B,C", help="The order of --ordered's levels, if they are text."
+)
+@click.option(
+    "--at",
+    multiple=True,
+    metavar="NAME=VALUE",
+    help="Give the curve at this value of a covariate, not the adjusted one. Repeatable.",
+)
 @click.option("--summary", is_flag=True, help="Add a partial AUC, sensitivity and specificity.")
 @click.option(
     "--threshold",
@@ -107,6 +117,8 @@ def merge_priors(arguments: dict[str, Any]) -> None:
 def fit(
     data: Any,
     grades: str | None,
+    levels: str | None,
+    at: tuple[str, ...],
     summary: bool,
     thresholds: tuple[str, ...],
     prevalence: float | None,
@@ -130,7 +142,10 @@ def fit(
     if prevalence is not None and not (thresholds or report):
         raise click.UsageError("--prevalence needs --threshold or --report.")
     options.apply_grades(data, [arguments["marker"]], grades)
+    setting = covariates.prepare(data, arguments, levels, at)
     result = pr.fit(data=data, **options.given(arguments))
+    if setting:
+        result = result.at(**setting)
     if save:
         result.save(save)
     table = result.summary(level) if summary else None
@@ -172,13 +187,14 @@ def _as_paragraphs(
     paragraphs = [text.as_plain(text.heading(result), lines)]
     if table is not None:
         paragraphs.append(table.rename_axis(None).to_string(float_format="{:.3f}".format))
-    return [*paragraphs, *map(str, points)]
+    return [*paragraphs, *covariates.paragraphs(result, level), *map(str, points)]
 
 
 def _as_object(
     result: "RocFit", table: Any, points: list["OperatingPoint"], level: float
 ) -> dict[str, Any]:
     fields = sample_record(result, level) | method_record(result)
+    fields |= covariates.record(result, level)
     if table is not None:
         fields["summary"] = table.to_dict("index")
     if points:

@@ -8,6 +8,9 @@ if TYPE_CHECKING:
 _METHOD = (
     "model",
     "reason",
+    "covariates",
+    "ordered",
+    "condition",
     "likelihood",
     "reference_model",
     "inference",
@@ -32,7 +35,8 @@ def sample_record(fit: "RocFit", level: float) -> dict[str, Any]:
         "direction": sample.direction,
         "affected": {"label": sample.affected_label, "n": sample.n_affected},
         "reference": {"label": sample.reference_label, "n": sample.n_reference},
-        "left_out": dict(zip(("reference", "affected", "no_status"), sample.missing, strict=True)),
+        "left_out": dict(zip(("reference", "affected", "no_status"), sample.missing, strict=True))
+        | ({"no_covariate": sum(sample.incomplete)} if any(sample.incomplete) else {}),
         "notes": [*sample.notes, *fit.method.notes],
     }
 

@@ -135,7 +135,8 @@ def compare_fits(
 ) -> pd.DataFrame:
     """Compare the areas of fits, of any model, to samples that share no subject.
 
-    The arguments and the result are as for `compare_markers`, without DeLong's test.
+    The arguments and the result are as for `compare_markers`, without DeLong's test. Curves of
+    one fit with covariates, such as those at two ages, keep their pairing.
 
     Examples
     --------
@@ -153,7 +154,7 @@ def compare_fits(
     if len(fits) < 2:
         raise ValueError("A comparison needs at least two fits.")
     for (first, one), (second, other) in combinations(fits.items(), 2):
-        if _same_subjects(one.sample, other.sample):
+        if _same_subjects(one.sample, other.sample) and _posterior(one) != _posterior(other):
             warn(
                 f"{first!r} and {second!r} look like fits to the same subjects, but are taken as "
                 "independent. compare_markers keeps the pairing.",
@@ -162,12 +163,19 @@ def compare_fits(
     rng = np.random.default_rng(question.seed)
     size = max(fit.draws.auc.size for fit in fits.values())
     areas = {}
+    orders: dict[object, Any] = {}
     for name, fit in fits.items():
         draws = question.measure(fit.draws)
         point = question.measure(fit.point or fit.draws).mean()
         # Shuffled, since fits with one seed have related draws.
-        areas[name] = Area(float(point), rng.permutation(np.resize(draws, size)))
+        order = orders.setdefault(_posterior(fit), rng.permutation(size))
+        areas[name] = Area(float(point), np.resize(draws, size)[order])
     return question.table(areas).drop(columns=["delong_z", "delong_p"])
+
+
+def _posterior(fit: RocFit) -> object:
+    """Return what the curves of one fit with covariates share, and no other fit does."""
+    return fit.draws.stats["lp"].tobytes() if fit.method.condition else object()
 
 
 def _same_subjects(one: Sample, other: Sample) -> bool:

@@ -1,7 +1,9 @@
 """From covariates to the centred, whitened columns that the program reads."""
 
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
@@ -78,8 +80,7 @@ class Design:
         affected, count = table.affected, table.count
         stages = table.levels[-1] if table.ordered else ()
         self.step_names = tuple(
-            f"{table.ordered}[{after} - {before}]"
-            for before, after in zip(stages, stages[1:], strict=False)
+            f"{table.ordered}[{after} - {before}]" for before, after in pairwise(stages)
         )
         self._staged_reference = not np.isnan(table.columns[:, -1]).any()
         own = names + self.step_names * self._staged_reference
@@ -116,9 +117,10 @@ class Design:
                     f"The levels are {listing([quote(label) for label in levels], most=20)}."
                 )
             return known[key]
-        if not isinstance(value, Real) or not np.isfinite(float(value)):
-            raise DataError(f"{name} must be one finite number, not {value!r}.")
-        return float(value)
+        with suppress(ValueError):  # text comes from the command line
+            if isinstance(value, Real | str) and np.isfinite(float(value)):
+                return float(value)
+        raise DataError(f"{name} must be one finite number, not {value!r}.")
 
     def describe(self, entries: dict[int, float]) -> str:
         """Write entries of a row, as in "age = 60, sex = F"."""

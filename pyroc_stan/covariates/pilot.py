@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
-from scipy.special import ndtr, ndtri
+from scipy.special import ndtr
 
 from pyroc_stan.covariates.table import Table
 from pyroc_stan.errors import DataError

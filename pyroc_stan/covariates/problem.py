@@ -140,10 +140,14 @@ class Problem:
 
     def trend_in_cuts(self, draws: Arrays) -> Floats:
         """Return the trend on the cuts' scale, matched at the reference group's quartiles."""
-        quartiles = pilot.quantile(self.sample.sign * self.ranked.values, self.ranked.reference, [0.25, 0.75])
+        quartiles = pilot.quantile(
+            self.sample.sign * self.ranked.values, self.ranked.reference, [0.25, 0.75]
+        )
         depth = np.interp(-quartiles, -self._gap_score, self._gap_depth)
         low, high = np.moveaxis(draws["edge"][..., 1:-1] @ self.cut_weights(depth).T, -1, 0)
-        return (low - high)[..., None] * self.regression.trend.slopes / max(np.ptp(quartiles), 1e-12)
+        return (
+            (low - high)[..., None] * self.regression.trend.slopes / max(np.ptp(quartiles), 1e-12)
+        )
 
     def guesses(self, location: Floats) -> dict[str, Any]:
         """Start from a binormal curve with the ranks' own AUC."""

@@ -12,7 +12,7 @@ from pyroc_stan.covariates import pilot
 from pyroc_stan.covariates.curves import Curves, Setting
 from pyroc_stan.covariates.design import Design
 from pyroc_stan.covariates.problem import Problem, Regression
-from pyroc_stan.errors import DataWarning, warn
+from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import match_name
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.results.estimate import summarise, tabulate
@@ -143,11 +143,16 @@ class CovariateFit(RocFit):
 
     def check(self, *args: Any, **options: Any) -> Any:
         """Check the adjusted curve against the values standardised for their covariates."""
-        if pilot.heavily_tied(self.sample):  # standardising would break the ties
-            return super().check(*args, **options)
+        if self._curves.problem.x.size and pilot.heavily_tied(self.sample):
+            raise DataError(
+                "The check standardises each value for its covariates, which would break the "
+                f"many ties in {self.sample.marker}."
+            )
         sample = self._curves.residual_sample(self.draws.parameters)
-        draws = replace(self.adjusted().draws, position=None, cuts=None)
-        return RocFit(sample, replace(self.method, observed=True), draws).check(*args, **options)
+        adjusted = self.adjusted()
+        method = replace(adjusted.method, observed=True)
+        draws = replace(adjusted.draws, position=None, cuts=None)
+        return RocFit(sample, method, draws).check(*args, **options)
 
     def noted(self, notes: Sequence[str]) -> "CovariateFit":
         """Return the adjusted fit with notes that every curve of it will carry."""
@@ -188,6 +193,8 @@ class CovariateFit(RocFit):
             if beyond := [each[index] for each in settings if not low <= each[index] <= high]:
                 shared = f"both groups cover only {low:g} to {high:g}"
                 reason = shared if low <= high else "the groups do not overlap"
-                notes.append(f"{design.describe({index: beyond[0]})} is an extrapolation: {reason}.")
+                notes.append(
+                    f"{design.describe({index: beyond[0]})} is an extrapolation: {reason}."
+                )
                 warn(notes[-1], DataWarning)
         return notes

@@ -75,7 +75,9 @@ def prepare_table(
         lacking.append(np.isnan(codes) & needed)
         names += (str(found[-1].name),)
     incomplete = np.any(lacking, axis=0) & (rows.value >= 0)
-    where = [repr(name) for name, gaps in zip(names, lacking, strict=True) if gaps[incomplete].any()]
+    where = [
+        repr(name) for name, gaps in zip(names, lacking, strict=True) if gaps[incomplete].any()
+    ]
     left_out = _count_incomplete(rows, incomplete, listing(where))
     reading["counts"] = np.where(incomplete, 0, rows.count)
     sample, rows = prepare_rows(status, marker, data, **reading)

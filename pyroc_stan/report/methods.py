@@ -50,9 +50,20 @@ def _modelled(method: Method) -> list[str]:
         ]
     return [
         f"{model}, by Bayesian inference in Stan.",
+        *_covariates(method),
         choice,
         f"The priors were: {'; '.join(method.prior_text)}." * bool(method.prior_text),
         f"The No-U-Turn sampler ran {method.chains} chain{'s' * (method.chains > 1)} of "
         f"{method.draws:,} draws, after {method.warmup:,} of warm-up.",
         "Estimates are posterior means, or medians for ratios and thresholds.",
+    ]
+
+
+def _covariates(method: Method) -> list[str]:
+    return [
+        f"The covariates {method.covariates} acted on the location and scale of the reference "
+        "distribution, after an unknown increasing transformation, and on the curve."
+        * bool(method.covariates),
+        f"The curves were constrained to rise with {method.ordered}." * bool(method.ordered),
+        f"The curve reported is that {method.condition}." * bool(method.condition),
     ]

@@ -14,7 +14,6 @@ import jinja2
 import plotnine as p9
 
 from pyroc_stan.atomic import replacing
-from pyroc_stan.checks import predictive
 from pyroc_stan.errors import DataError
 from pyroc_stan.report.methods import methods_paragraph
 from pyroc_stan.results import text
@@ -102,7 +101,10 @@ def _results(fit: RocFit, level: float) -> dict[str, Any]:
         for part in ranges
         for scale in ("raw", "mcclish")
     ]
-    refusal = predictive.refusal(fit)
+    try:
+        check, refusal = fit.check(), None
+    except DataError as error:
+        check, refusal = None, str(error)
     sampled = not fit.is_empirical and bool(fit.draws.stats)
     return {
         "auc": fit.auc(level),
@@ -110,7 +112,8 @@ def _results(fit: RocFit, level: float) -> dict[str, Any]:
         "account": dict(text.account(fit)),
         "problem": convergence_problem(fit.draws) if sampled else None,
         "diagnostics": fit.diagnostics() if sampled else None,
-        "check": None if refusal else fit.check(),
+        "check": check,
+        "effects": fit.effects(level) if fit.method.condition else None,
         "check_refusal": refusal,
         "methods": methods_paragraph(fit, level),
     }
