@@ -123,7 +123,8 @@ _BIGAMMA = Recipe(
     _BAYES | {"mle": MaximumLikelihood(("m", "log_shape"), starts=(0, -2, 2))},
     Priors(_CONCAVE_M | {"log_shape_mean": 0, "log_shape_sd": 1.5}, (_CONCAVE_M_TEXT, _LOG_SHAPE)),
     options=_RESOLUTION,
-    scalars=("shape", "scale_ratio"),
+    scalars=("shape", "log_ratio"),  # the ratio's own posterior mean is swamped by its tail
+    adapt_delta=0.93,
 )
 
 _BINORMAL_SCORES = Recipe(
@@ -172,7 +173,7 @@ _BIGAMMA_SCORES = Recipe(
             f"{_LOG_SHAPE}, for which the paper gives none",
         ),
     ),
-    scalars=_BIGAMMA.scalars,
+    scalars=("shape", "scale_ratio"),
 )
 
 FAMILIES = {

@@ -28,6 +28,10 @@ _NOTE = (
     "BIC chose {} and {} components for the reference and the affected group. The curve is the "
     "mean of sample curves simulated from them, and the intervals hold the stated share of those."
 )
+_SEPARATED = (
+    "Most simulated samples separate the groups completely, so their spread understates the "
+    "uncertainty. model='empirical' gives an interval that allows for that."
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,7 @@ def fit_mg(sample: Sample, request: Request) -> RocFit:
     )
     units = scores.to_units(thresholds)[None, None]
     draws = _curves(fpr, tpr, units)
+    separated = bool(np.mean(np.abs(draws.auc - 0.5) > 0.5 - 1e-12) > 0.5)
     method = Method(
         model=request.model,
         title="MG: Gaussian mixtures by EM, and Monte Carlo",
@@ -69,7 +74,7 @@ def fit_mg(sample: Sample, request: Request) -> RocFit:
         likelihood=request.likelihood,
         inference=request.inference,
         draws=count,
-        notes=(_NOTE.format(*(len(mixture.weight) for mixture in mixtures)),),
+        notes=(_NOTE.format(*(len(m.weight) for m in mixtures)), *[_SEPARATED] * separated),
         versions={name: version(name) for name in ("pyroc_stan", "scikit-learn", "numpy")},
     )
     return RocFit(sample, method, draws, _mean_curve(sample, draws, rates))

@@ -69,6 +69,11 @@ def test_ties_do_not_collapse_components():
     assert mg(*rows, **table).auc().estimate == pytest.approx(empirical, abs=0.005)
 
 
+def test_separated_groups_get_a_note():
+    fit = mg(np.repeat([0, 1], 10), np.r_[np.arange(10), 100 + np.arange(10)])
+    assert any("understates the uncertainty" in note for note in fit.method.notes)
+
+
 def test_bic_finds_two_groups_of_scores():
     quantiles = stats.norm.ppf((np.arange(200) + 0.5) / 200)
     mixture = fit_mixture(np.sort(np.r_[quantiles, 8 + 2 * quantiles])[::-1], 400)

@@ -67,7 +67,7 @@ def test_bigamma_reaches_the_maximum_of_the_exact_likelihood():
 
     shape, ratio = np.exp(optimize.minimize(loss, [0, 2, 0, -1, -1, 1]).x[:2])
     fit = fit_table(HANLEY_MCNEIL, "bigamma")
-    assert fit.parameters().estimate.tolist() == pytest.approx([shape, ratio], rel=0.005)
+    assert fit.parameters().estimate.tolist() == pytest.approx([shape, np.log(ratio)], rel=0.005)
     exact = stats.f.sf(1 / ratio, 2 * shape, 2 * shape)
     assert fit.auc().estimate == pytest.approx(exact, abs=1e-4)
 
@@ -137,3 +137,10 @@ def test_a_saved_fit_keeps_its_point_estimate(tmp_path):
     fit = fit_table(DEGENERATE["two ratings"], "binormal")
     fit.save(tmp_path / "fit.nc")
     assert pr.load(tmp_path / "fit.nc").auc() == fit.auc()
+
+
+def test_arguments_that_maximum_likelihood_cannot_use_are_refused():
+    with pytest.raises(ValueError, match="priors does not apply"):
+        fit_table(HANLEY_MCNEIL, "binormal", priors={"m_sd": 2})
+    with pytest.raises(ValueError, match="inference must be one of 'bayes'"):
+        fit_table(HANLEY_MCNEIL, "spcn")

@@ -121,7 +121,7 @@ def test_thresholds_recover_the_true_rates(model, reference, affected, direction
     [
         ("binormal", stats.norm(), stats.norm(-0.5, 0.25), {"a": -2, "b": 4}),
         ("proper_binormal", stats.norm(), stats.norm(2, 1.25), {"a": 1.6, "b": 0.8}),
-        ("bigamma", stats.gamma(0.5), stats.gamma(0.5, scale=8), {"shape": 0.5, "scale_ratio": 8}),
+        ("bigamma", stats.gamma(0.5), stats.gamma(0.5, scale=8), {"shape": 0.5, "log_ratio": 2.08}),
     ],
 )
 @pytest.mark.filterwarnings("ignore::pyroc_stan.errors.DataWarning")
