@@ -1,7 +1,7 @@
 /*
  * A mixture of normal distributions in each group, fitted to the scores.
  *
- *   score in group g  ~  sum_k weight[g, k] Normal(mu[g, k], sigma[g, k])
+ *   score in group g  ~  sum_k weight[k, g] Normal(mu[k, g], sigma[k, g])
  *
  * Scores arrive as counts in cells. So the cost does not grow with the sample, rounded scores
  * get their exact likelihood, and no component gains by collapsing onto a tie.
@@ -19,12 +19,15 @@ functions {
   #include functions/curves.stanfunctions
   #include functions/mixtures.stanfunctions
   
-  /** The log likelihood of counts in cells. A row of `edge` is (1, -score). */
-  real log_likelihood(data vector count, data matrix edge, vector weight,
+  /** The log likelihood of counts in the cells between falling edges. */
+  real log_likelihood(data vector count, data vector edge, vector weight,
                       vector mu, vector sigma) {
-    matrix[2, rows(mu)] line = append_row((mu ./ sigma)', inv(sigma)');
+    int N = rows(edge);
+    int K = rows(mu);
+    matrix[N, K] shifted = rep_matrix(mu', N) - rep_matrix(edge, K);
+    matrix[N, K] z = diag_post_multiply(shifted, inv(sigma));
     // The kernel. Phi_approx is within 0.00014 of Phi, and much cheaper.
-    vector[rows(edge)] above = Phi_approx(edge * line) * weight;
+    vector[N] above = Phi_approx(z) * weight;
     return cells_log_likelihood(count, steps(with_ends(above)));
   }
   
@@ -41,10 +44,10 @@ data {
   // Larger scores are more suspicious, and cells run from the largest down.
   int<lower=2> J_reference;
   vector<lower=0>[J_reference] reference; // reference subjects in each cell
-  vector[J_reference - 1] reference_edge; // the scores between those cells
+  vector[J_reference - 1] edge_0; // the scores between those cells
   int<lower=2> J_affected;
   vector<lower=0>[J_affected] affected;
-  vector[J_affected - 1] affected_edge;
+  vector[J_affected - 1] edge_1;
   
   vector[2] centre; // the guide scales: the reference group's, then the affected group's
   vector<lower=0>[2] unit;
@@ -64,53 +67,55 @@ data {
 }
 transformed data {
   int K = components;
-  matrix[J_reference - 1, 2] edge_0;
-  matrix[J_affected - 1, 2] edge_1;
-  edge_0 = append_col(ones_vector(J_reference - 1), -reference_edge);
-  edge_1 = append_col(ones_vector(J_affected - 1), -affected_edge);
   vector[2] error = inv_sqrt([sum(reference), sum(affected)]' + 1);
 }
 parameters {
   vector<multiplier=error>[2] location;
   vector<multiplier=error>[2] log_spread;
-  array[2] vector[K] atom;
-  array[2] vector[K] width_raw;
-  array[2] simplex[K] weight;
+  matrix[K, 2] atom; // a column for each group
+  matrix[K, 2] width_raw;
+  simplex[K] weight_0;
+  simplex[K] weight_1;
 }
 transformed parameters {
-  array[2] vector[K] mu;
-  array[2] vector[K] sigma;
+  matrix[K, 2] weight;
+  matrix[K, 2] mu;
+  matrix[K, 2] sigma;
+  weight[ : , 1] = weight_0;
+  weight[ : , 2] = weight_1;
   for (g in 1 : 2) {
-    vector[K] width = exp(log_width_sd * width_raw[g]);
-    vector[K] base = atom_sd * (atom[g] - dot_product(weight[g], atom[g]));
-    real variance_before = mixture_variance(weight[g], base, width);
-    real scale = exp(log_spread[g]) * inv_sqrt(variance_before);
+    vector[K] p = col(weight, g);
+    vector[K] width = exp(log_width_sd * col(width_raw, g));
+    vector[K] base = atom_sd * (col(atom, g) - dot_product(p, col(atom, g)));
+    real scale = exp(log_spread[g]) / sqrt(mixture_variance(p, base, width));
     vector[K] angle = skew[g] + bend[g] * (location[g] + scale * base);
-    mu[g] = centre[g] + unit[g] * sinh(angle);
     vector[K] tangent = unit[g] * bend[g] * scale * cosh(angle);
     vector[K] excess = 2.5 * bend[g] * scale * tanh(angle);
-    sigma[g] = width .* tangent ./ sqrt(1 + square(excess));
+    mu[ : , g] = centre[g] + unit[g] * sinh(angle);
+    sigma[ : , g] = width .* tangent ./ sqrt(1 + square(excess));
   }
 }
 model {
   location ~ normal(0, location_sd);
   log_spread ~ normal(0, log_spread_sd);
-  for (g in 1 : 2) {
-    atom[g] ~ std_normal();
-    width_raw[g] ~ std_normal();
-    target += (weight_shape - 1) * sum(log(weight[g])); // Dirichlet
-  }
+  target += -0.5 * sum(square(atom) + square(width_raw)); // standard normal
+  target += (weight_shape - 1) * sum(log(weight)); // Dirichlet
   
-  target += log_likelihood(reference, edge_0, weight[1], mu[1], sigma[1]);
-  target += log_likelihood(affected, edge_1, weight[2], mu[2], sigma[2]);
+  target += log_likelihood(reference, edge_0, weight_0, col(mu, 1),
+                           col(sigma, 1));
+  target += log_likelihood(affected, edge_1, weight_1, col(mu, 2),
+                           col(sigma, 2));
 }
 generated quantities {
-  vector[N_curve + 2] fpr = rates(curve_node, weight[1], mu[1], sigma[1]);
-  vector[N_curve + 2] tpr = rates(curve_node, weight[2], mu[2], sigma[2]);
+  vector[N_curve + 2] fpr;
+  vector[N_curve + 2] tpr;
+  fpr = rates(curve_node, weight_0, col(mu, 1), col(sigma, 1));
+  tpr = rates(curve_node, weight_1, col(mu, 2), col(sigma, 2));
   real auc = 0;
   for (k in 1 : K) {
-    vector[K] z = (mu[2] - mu[1, k]) ./ hypot(sigma[2], sigma[1, k]);
-    auc += weight[1, k] * dot_product(weight[2], Phi(z));
+    vector[K] z = (col(mu, 2) - mu[k, 1])
+                  ./ hypot(col(sigma, 2), sigma[k, 1]);
+    auc += weight_0[k] * dot_product(weight_1, Phi(z));
   }
 }
 

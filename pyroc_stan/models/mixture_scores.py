@@ -17,8 +17,8 @@ from pyroc_stan.results.delong import share_ahead
 from pyroc_stan.results.record import Floats
 
 _CELLS = 20
-_FEWEST_COMPONENTS = 4
-_THRESHOLDS = 80
+_FEWEST_COMPONENTS, _MOST_COMPONENTS = 4, 8
+_THRESHOLDS = 70
 _MOST_BEND = 2.5
 _REFERENCE_THRESHOLDS = 200
 
@@ -86,15 +86,16 @@ def mixture_inputs(sample: Sample, request: Request) -> StanInputs:
     scores = standard_scores(sample, "likelihood='scores'")
     groups = {"reference": sample.reference, "affected": sample.affected}
     guides = [Guide.of(scores.values, counts) for counts in groups.values()]
-    thresholds = _thresholds(sample, scores.values, guides)
     data = {name: [vars(guide)[name] for guide in guides] for name in vars(guides[0])}
-    for name, group in groups.items():
+    for index, (name, group) in enumerate(groups.items()):
         counts, edges = cells(scores.values, group, int(request.settings.get("categories", _CELLS)))
         seen = counts * (not request.prior_only)
-        data |= {f"J_{name}": len(counts), name: seen, f"{name}_edge": edges}  # type: ignore[dict-item]
-    # It takes many normal components to follow a long tail.
-    enough = max(_FEWEST_COMPONENTS, round(2.5 + 2.2 * max(guide.bend for guide in guides)))
+        data |= {f"J_{name}": len(counts), name: seen, f"edge_{index}": edges}  # type: ignore[dict-item]
+    # It takes many normal components, and many thresholds, to follow a long tail.
+    bend = max(guide.bend for guide in guides)
+    enough = min(_MOST_COMPONENTS, int(_FEWEST_COMPONENTS + 3.5 * bend))
     components = int(request.settings.get("components", enough))
+    thresholds = _thresholds(sample, scores.values, guides, round(_THRESHOLDS * (1 + 2 * bend)))
     return StanInputs(
         {**data, "components": components, "N_curve": len(thresholds), "curve_node": thresholds},
         notes=(f"Each group has {components} components.",),
@@ -103,7 +104,7 @@ def mixture_inputs(sample: Sample, request: Request) -> StanInputs:
     )
 
 
-def _thresholds(sample: Sample, values: Floats, guides: list[Guide]) -> Floats:
+def _thresholds(sample: Sample, values: Floats, guides: list[Guide], count: int) -> Floats:
     """Space thresholds evenly in each group's guide scale and in its observed shares."""
     wide = stretched(-7, 7, count=400)
     observed = values[:: -(-len(values) // 2000)]
@@ -112,8 +113,8 @@ def _thresholds(sample: Sample, values: Floats, guides: list[Guide]) -> Floats:
         np.interp(fine, values[counts > 0][::-1], share_ahead(counts[counts > 0])[::-1])
         for counts in (sample.reference, sample.affected)
     ]
-    scales = [np.arctan(np.clip(guide.z(fine), -7, 7) / 2.5) for guide in guides]
-    chosen = evenly_along(fine, [*scales, *(2 * np.arcsin(np.sqrt(shares)))], _THRESHOLDS)
+    scales = [3 * np.arctan(np.clip(guide.z(fine), -5.5, 5.5) / 4) for guide in guides]
+    chosen = evenly_along(fine, [*scales, *(2 * np.arcsin(np.sqrt(shares)))], count)
     return np.unique(np.append(chosen, values[[0, -1]]))[::-1]
 
 
@@ -132,7 +133,7 @@ MIXTURE_SCORES = Recipe(
         ),
     ),
     options=("components", "categories"),
-    adapt_delta=0.9,
+    adapt_delta=0.92,
 )
 
 
@@ -144,7 +145,7 @@ def mixture_reference(sample: Sample, seed: int, sampler: Mapping[str, Any]) -> 
 
     def reference_alone(sample: Sample, request: Request) -> StanInputs:
         data = dict(mixture_inputs(sample, request).data)
-        data |= {"J_affected": 2, "affected": [0, 0], "affected_edge": [0]}
+        data |= {"J_affected": 2, "affected": [0, 0], "edge_1": [0]}
         return StanInputs(data | {"N_curve": len(nodes), "curve_node": nodes})
 
     recipe = replace(MIXTURE_SCORES, inputs=reference_alone)

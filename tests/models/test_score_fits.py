@@ -161,7 +161,9 @@ def test_the_mixture_follows_a_bimodal_group():
 
 def test_the_mixtures_curve_and_area_are_those_of_its_components():
     draws = raw_fit("mixture").draws
-    weight, mu, sigma = (draws.parameters[name][0, ::20] for name in ("weight", "mu", "sigma"))
+    weight, mu, sigma = (
+        draws.parameters[name][0, ::20].swapaxes(1, 2) for name in ("weight", "mu", "sigma")
+    )
     fine = np.sort(
         (mu[..., None] + sigma[..., None] * np.linspace(6, -6, 300)).reshape(len(mu), -1)
     )
@@ -179,8 +181,8 @@ def test_the_mixtures_prior_leaves_the_auc_open():
 
 
 def test_dpm_placement_values_follow_a_skewed_reference():
-    reference, affected = quantiles(stats.lognorm(1), 500), quantiles(stats.lognorm(1, 0, 3), 40)
-    status, marker = np.repeat([0, 1], [500, 40]), np.r_[reference, affected]
+    reference, affected = quantiles(stats.lognorm(1), 200), quantiles(stats.lognorm(1, 0, 3), 40)
+    status, marker = np.repeat([0, 1], [200, 40]), np.r_[reference, affected]
     found = pr.placement_values(status, marker, reference_model="dpm", seed=1)
     assert found == pytest.approx(stats.lognorm(1).sf(affected), abs=0.02)
 
