@@ -90,7 +90,7 @@ class Curves:
             ordered=table.ordered and f"{table.ordered}: {' < '.join(table.levels[-1])}",
             condition=", ".join(filter(None, parts)),
             threshold_condition=f"at {subject}" if subject else None,
-            threshold_refusal=None if np.size(draws.position) else beyond,
+            threshold_refusal=None if draws.cuts is not None and draws.cuts.size else beyond,
             notes=(*notes, *[note] * bool(adjusted)),
         )
 

@@ -45,7 +45,7 @@ class Basis:
         mean = share @ matrix
         centred = np.sqrt(share)[:, None] * (matrix - mean)
         size = np.abs(centred).max(axis=0)
-        root = np.linalg.qr(np.vstack([centred, np.zeros((len(names),) * 2)]), mode="r")
+        root: Any = np.linalg.qr(np.vstack([centred, np.zeros((len(names),) * 2)]), mode="r")
         for i, name in enumerate(names):
             if np.ptp(matrix[:, i]) == 0:
                 raise DataError(
@@ -138,7 +138,7 @@ class Design:
 
     def _plain(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         curve = self._model_matrix(rows).to_numpy(dtype=np.float64)[:, 1:]
-        steps = 1.0 * (rows[:, -1:] > np.arange(len(self.step_names)))
+        steps = (rows[:, -1:] > np.arange(len(self.step_names))).astype(np.float64)
         return np.hstack([curve, steps]) if self._staged_reference else curve, curve, steps
 
     def _model_matrix(self, rows: Floats) -> Any:

@@ -15,8 +15,9 @@ def plot_auc(fit: CovariateFit, level: float, **options: Any) -> p9.ggplot:
     """Draw `fit.auc_by(**options)`: a line with its band, or an interval for each level."""
     table = fit.auc_by(level=level, **options)
     name, table = str(table.index.name), table.rename_axis("value").reset_index()
+    layers: list[Any]
     if pd.api.types.is_numeric_dtype(table["value"]):
-        layers = [ribbon(fill=style.BLUE), p9.geom_line(color=style.BLUE, size=0.9)]
+        layers = [ribbon(), p9.geom_line(color=style.BLUE, size=0.9)]
     else:
         labels = [style.literal(label, 16) for label in table["value"]]
         layers = [

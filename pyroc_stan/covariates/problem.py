@@ -50,7 +50,7 @@ def even_cuts(ranked: Sample, categories: int) -> Ints:
     inner = np.arange(1, len(ranked.values))
     if len(inner) < categories:
         return inner
-    length = sum(
+    length: Any = sum(
         np.arcsin(np.sqrt(np.cumsum(group)[:-1] / group.sum())) / np.pi
         for group in (ranked.reference, ranked.affected)
     )

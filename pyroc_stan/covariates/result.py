@@ -95,7 +95,7 @@ class CovariateFit(RocFit):
         if index in fixed:
             raise ValueError(f"at cannot fix {name!r}, which is the covariate that varies.")
         if values is None:
-            values = design.levels(index) or np.linspace(*sorted(self._range(index)), _GRID)
+            values = design.levels(index) or self._grid(index)
         shown = list(values)
         if not shown:
             raise ValueError("values must hold at least one value.")
@@ -178,6 +178,10 @@ class CovariateFit(RocFit):
         if len(set(places)) < len(places):
             raise ValueError(f"A covariate is given twice: {', '.join(covariates)}.")
         return {i: design.encode(i, v) for i, v in zip(places, covariates.values(), strict=True)}
+
+    def _grid(self, index: int) -> list[float]:
+        low, high = sorted(self._range(index))
+        return list(np.linspace(low, high, _GRID).tolist())
 
     def _range(self, index: int) -> tuple[float, float]:
         """Return the range of a number that both groups cover."""
