@@ -1,6 +1,7 @@
 """The figures in docs/covariates.md.
 
-    python benchmarks/covariates.py coverage | irrelevant | ordered | speed [--replicates N]
+    python benchmarks/covariates.py coverage | confounded | irrelevant | ordered [--replicates N]
+    python benchmarks/covariates.py speed
     python benchmarks/covariates.py converge [FILE:MARKER:FORMULA ...]
 
 Simulated fits run one chain of 500 draws. `speed` needs JAGS on the PATH.
@@ -76,7 +77,6 @@ def coverage_replicate(name, seed):
     return table.assign(
         errors=name,
         normal_width=normal_regression_widths(data, rng),
-        pooled=pr.fit("status", "y", data, model="empirical").auc().estimate,
         concave=fit.method.concave,
         diverged=fit.draws.stats["diverging"].any(),
     )
@@ -95,6 +95,21 @@ def coverage(replicates):
             ratio = tables[-1]["width"] / tables[-1]["normal_width"]
             print(tables[-1].assign(ratio=ratio).round(4).to_string(), flush=True)
     print(f"overall coverage {pd.concat(tables)['coverage'].mean():.4f}")
+
+
+def confounded(replicates):
+    """The affected are 15 years older, and at any one age the AUC is 0.7."""
+    status, rows = np.repeat([0, 1], 200), []
+    for seed in range(replicates or 30):
+        rng = np.random.default_rng([4, seed])
+        age = rng.normal(45 + 15 * status, 10)
+        y = np.exp(rng.normal(0.06 * age + np.sqrt(2) * ndtri(0.7) * status))
+        data = pd.DataFrame({"status": status, "age": age, "y": y})
+        auc = pr.fit("status", "y", data, covariates="age", seed=seed, **QUICK).auc()
+        pooled = pr.fit("status", "y", data, model="empirical").auc().estimate
+        rows.append((pooled, auc.estimate, auc.lower <= 0.7 <= auc.upper))
+    table = pd.DataFrame(rows, columns=["pooled", "adjusted", "coverage"])
+    print(table.agg(["mean", "sem"]).round(3))
 
 
 def irrelevant(replicates):
@@ -236,7 +251,7 @@ def speed(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, irrelevant, ordered, converge, speed)}
+    parts = {part.__name__: part for part in (coverage, confounded, irrelevant, ordered, converge, speed)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("cases", nargs="*")

@@ -32,7 +32,7 @@ class CovariateFit(RocFit):
     Examples
     --------
     >>> import pyroc_stan as pr
-    >>> fit = pr.fit("status", "glu", pr.datasets.pima(), covariates="age", seed=1)
+    >>> fit = pr.fit("status", "glu", pr.datasets.pima(), covariates="age", chains=2, seed=1)
     >>> f"{fit.auc().estimate:.2f} {fit.at(age=25).auc().estimate:.1f}"
     '0.77 0.8'
     """

@@ -55,9 +55,18 @@ def staged():
     return pd.DataFrame({"status": stage > 0, "stage": labels, "y": y})
 
 
-def test_adjustment_removes_the_confounding(fit, data):
+def test_adjustment_removes_the_confounding():
+    data = study(30, lambda age: 0.5)
+    data = data[np.where(data["status"], data["age"] >= 60, data["age"] <= 70)]
+    truth = ndtr(0.5 / np.sqrt(2))
+    assert pr.fit("status", "y", data, model="empirical").auc().estimate > truth + 0.1
+    with pytest.warns(pr.DataWarning, match="20% of the affected have age outside"):
+        fit = pr.fit("status", "y", data, covariates="age", model="binormal", **QUICK)
+    assert fit.auc().estimate == pytest.approx(truth, abs=0.015)
+
+
+def test_the_adjusted_curve_is_the_mean_over_the_affected(fit, data):
     truth = ndtr(shift(data.query("status == 1")["age"]) / np.sqrt(2)).mean()
-    assert pr.fit("status", "y", data, model="empirical").auc().estimate > truth + 0.02
     assert fit.auc().estimate == pytest.approx(truth, abs=0.012)
     assert fit.at(age=40).adjusted().auc() == fit.adjusted().auc() == fit.auc()
 
