@@ -35,13 +35,13 @@ class Panel:
         self._data = data
         self._how: dict[str, Any] = {"positive": positive, "direction": direction}
         self._repeated = {name for name, count in Counter(names).items() if count > 1}
-        self._roles: dict[str, Any] = gather(data, **roles)
+        # A data frame's rows must be those of the status.
+        rows = data.index.to_series() if isinstance(data, pd.DataFrame) else None
+        self._roles: dict[str, Any] = gather(data, **roles, markers=rows)
+        self._roles.pop("markers", None)
         taken = {column.name for column in self._roles.values()}
         taken = {name for name in names if str(name) in taken}
         self.markers = _choose(markers, names, taken)
-        if isinstance(data, pd.DataFrame):  # its rows must be those of the status
-            self._roles = gather(data, **roles, markers=data.index.to_series())
-            del self._roles["markers"]
         with collecting():
             rank = np.arange(len(self._roles["status"]))
             self._whole, self.rows = prepare_rows(marker=rank, **self._roles, **self._how)
@@ -68,17 +68,23 @@ class Panel:
         with collecting():  # each warning is also in the sample
             return prepare_sample(marker=self._column(name), **self._roles, **self._how)
 
-    def plain(self) -> pd.DataFrame:
-        """Return those markers that are numbers and nothing more."""
-        names = [name for name in self.markers if name not in self._repeated]
-        if self.is_clustered:
-            return pd.DataFrame()
+    def plain(self) -> tuple[list[Any], Floats]:
+        """Return the markers that are numbers and nothing more, and their (marker, row) values."""
+        names = set() if self.is_clustered else set(self.markers) - self._repeated
         if isinstance(self._data, pd.DataFrame):
-            labelled = self._data.attrs.get("value_labels", {})
-            table = self._data[[name for name in names if name not in labelled]]
+            table = self._data
         else:
-            table = pd.DataFrame(dict(filter(None, map(self._numbers, names))))
-        return table.loc[:, [_fits_float(dtype) for dtype in table.dtypes]]
+            numbers = (self._numbers(name) for name in self.markers if name in names)
+            table = pd.DataFrame(dict(filter(None, numbers)))
+        names -= set(table.attrs.get("value_labels", ()))
+        columns = table.columns.tolist()
+        numeric = np.array([_fits_float(dtype) for dtype in table.dtypes], dtype=bool)
+        kept = np.flatnonzero(numeric & np.array([name in names for name in columns], dtype=bool))
+        if numeric.all() and 2 * len(kept) > len(columns):  # quicker than picking most columns
+            values = table.to_numpy(np.float64, na_value=np.nan).T[kept]
+        else:
+            values = table.iloc[:, kept].to_numpy(np.float64, na_value=np.nan).T
+        return [columns[place] for place in kept], values
 
     def _column(self, name: Any) -> pd.Series:
         column = gather(None, **self._roles, marker=self._data[name])["marker"]

@@ -116,21 +116,19 @@ def screen(
 
 def _empirical(panel: Panel, level: float, runner: Runner, store: Checkpoint) -> dict[Any, Record]:
     """Take plain numbers a block at a time, and what is left through `fit`'s own reader."""
-    plain, rows = panel.plain(), panel.rows
+    (names, plain), rows = panel.plain(), panel.rows
     groups = [rows.count * (rows.value >= 0) * group for group in (~rows.affected, rows.affected)]
     width = max(1, _CELLS_IN_A_BLOCK // len(rows.count))
-    starts = range(0, plain.shape[1], width)
+    starts = range(0, len(names), width)
 
     def tasks() -> Iterator[Task]:
         for start in starts:
-            block = plain.iloc[:, start : start + width].to_numpy(np.float64, na_value=np.nan)
-            values = np.ascontiguousarray(panel.sign * block.T)
+            values = np.multiply(panel.sign, plain[start : start + width], order="C")
             yield Task(digest(values, groups, level), partial(_block, values, groups, level))
 
     found = {}
     for start, block in zip(starts, runner.run(tasks(), len(starts), store), strict=True):
-        names = plain.columns[start : start + width].tolist()
-        found.update({names[place]: record for place, record in block.get("records", ())})
+        found.update({names[start + place]: record for place, record in block.get("records", ())})
     for name in panel.markers:
         if name not in found:
             sample, record = _read(panel, name)
