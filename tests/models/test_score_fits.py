@@ -26,7 +26,7 @@ ON_SCORES = (*PARAMETRIC, "mixture")
 
 
 @functools.cache
-def raw_fit(model, likelihood="scores"):
+def raw_fit(model, likelihood):
     return pr.fit(STATUS, CA199, model=model, likelihood=likelihood, seed=1)
 
 
@@ -139,7 +139,7 @@ def test_a_concave_model_says_when_the_data_run_the_other_way(model):
 
 def test_proper_binormal_on_scores_has_no_thresholds():
     with pytest.raises(ValueError, match="two-sided rule"):
-        raw_fit("proper_binormal").at_threshold(37)
+        raw_fit("proper_binormal", "scores").at_threshold(37)
 
 
 def test_bigamma_refuses_scores_that_are_not_positive():
@@ -148,7 +148,7 @@ def test_bigamma_refuses_scores_that_are_not_positive():
 
 
 def test_the_mixture_follows_a_very_skewed_marker():
-    assert raw_fit("mixture").auc().estimate == pytest.approx(0.8614, abs=0.025)
+    assert raw_fit("mixture", "scores").auc().estimate == pytest.approx(0.8614, abs=0.025)
 
 
 def test_the_mixture_follows_a_bimodal_group():
@@ -160,7 +160,7 @@ def test_the_mixture_follows_a_bimodal_group():
 
 
 def test_the_mixtures_curve_and_area_are_those_of_its_components():
-    draws = raw_fit("mixture").draws
+    draws = raw_fit("mixture", "scores").draws
     weight, mu, sigma = (
         draws.parameters[name][0, ::20].swapaxes(1, 2) for name in ("weight", "mu", "sigma")
     )
@@ -176,7 +176,7 @@ def test_the_mixtures_curve_and_area_are_those_of_its_components():
 
 
 def test_the_mixtures_prior_leaves_the_auc_open():
-    auc = refit(raw_fit("mixture"), prior_only=True).auc()
+    auc = refit(raw_fit("mixture", "scores"), prior_only=True).auc()
     assert auc.lower < 0.4 and auc.upper > 0.95
 
 
