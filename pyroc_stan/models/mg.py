@@ -23,6 +23,7 @@ _MOST_POINTS = 4000  # a larger group is represented by this many of its quantil
 _PATIENCE = 2  # how many more components are tried after BIC stops improving
 _THRESHOLDS = 300
 _STEPS = 200
+_STRAYS = 0.5
 
 _NOTE = (
     "BIC chose {} and {} components for the reference and the affected group. The curve is the "
@@ -30,7 +31,7 @@ _NOTE = (
 )
 _SEPARATED = (
     "Most simulated samples separate the groups completely, so their spread understates the "
-    "uncertainty. model='empirical' gives an interval that allows for that."
+    "uncertainty. For the intervals, half a subject in each group was drawn from the other."
 )
 
 
@@ -59,14 +60,20 @@ def fit_mg(sample: Sample, request: Request) -> RocFit:
     thresholds = _thresholds(mixtures, scores.values[[0, -1]])
     rates = [np.maximum.accumulate(mixture.above(thresholds)).clip(0, 1) for mixture in mixtures]
 
-    generator = np.random.default_rng(request.seed)
-    fpr, tpr = (
-        _simulate(generator, rate, counts.sum(), count)
-        for rate, counts in zip(rates, groups, strict=True)
-    )
-    units = scores.to_units(thresholds)[None, None]
-    draws = _curves(fpr, tpr, units)
-    separated = bool(np.mean(np.abs(draws.auc - 0.5) > 0.5 - 1e-12) > 0.5)
+    generator, units = np.random.default_rng(request.seed), scores.to_units(thresholds)[None, None]
+
+    def ensemble(strays: float) -> Draws:
+        """Simulate curves, with on average `strays` subjects a group drawn from the other."""
+        fpr, tpr = (
+            _simulate(generator, own + (other - own) * strays / counts.sum(), counts.sum(), count)
+            for own, other, counts in zip(rates, rates[::-1], groups, strict=True)
+        )
+        return _curves(fpr, tpr, units)
+
+    draws = ensemble(0)
+    point = _mean_curve(sample, draws, rates)
+    if separated := bool(np.mean(np.abs(draws.auc - 0.5) > 0.5 - 1e-12) > 0.5):
+        draws = ensemble(_STRAYS)
     method = Method(
         model=request.model,
         title="MG: Gaussian mixtures by EM, and Monte Carlo",
@@ -77,7 +84,7 @@ def fit_mg(sample: Sample, request: Request) -> RocFit:
         notes=(_NOTE.format(*(len(m.weight) for m in mixtures)), *[_SEPARATED] * separated),
         versions={name: version(name) for name in ("pyroc_stan", "scikit-learn", "numpy")},
     )
-    return RocFit(sample, method, draws, _mean_curve(sample, draws, rates))
+    return RocFit(sample, method, draws, point)
 
 
 def untied(values: Floats, counts: Ints) -> Floats:
@@ -148,7 +155,7 @@ def _thresholds(mixtures: list[Mixture], ends: Floats) -> Floats:
 
 def _simulate(generator: np.random.Generator, rate: Floats, n: int, count: int) -> Floats:
     """Return the share of n simulated subjects above each threshold: (1, count, threshold)."""
-    shares = np.diff(rate)
+    shares = np.diff(rate).clip(0)
     between = generator.multinomial(n, shares / shares.sum(), count)
     return np.pad(np.cumsum(between, axis=-1), ((0, 0), (1, 0)))[None] / n
 

@@ -64,11 +64,11 @@ class MaximumLikelihood:
         draws = None
         if all(self._same_place(best, other) for other in others):
             draws = self._laplace(request, inputs, best, count)
-        if draws is None:
-            draws = _posterior(sample, request)
-            notes.append(_IRREGULAR)
-        chains, length = draws.auc.shape
-        return RocFit(sample, describe(request, notes, chains=chains, draws=length), draws, point)
+        if draws is not None:
+            return RocFit(sample, describe(request, notes, draws=count), draws, point)
+        bayes = _posterior(sample, request)  # its priors and sampler stay on the record
+        method = replace(bayes.method, inference=request.inference, notes=(*notes, _IRREGULAR))
+        return RocFit(sample, method, bayes.draws, point)
 
     def _summits(self, program: Program, data: Mapping[str, Any], seed: int) -> list[Arrays]:
         """Return the searches that reached the greatest height."""
@@ -119,7 +119,7 @@ def climb(program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
     )
 
 
-def _posterior(sample: Sample, request: Request) -> Draws:
+def _posterior(sample: Sample, request: Request) -> RocFit:
     wanted = request.sampler.get("draws")
     sampler = {"draws": -(-wanted // Sampler.chains)} if wanted else {}
-    return fit_bayes(sample, replace(request, inference="bayes", sampler=sampler)).draws
+    return fit_bayes(sample, replace(request, inference="bayes", sampler=sampler))

@@ -15,6 +15,7 @@ from pyroc_stan.models.standardise import Scores, check_measurements, standard_s
 from pyroc_stan.results.record import Floats
 
 _SCORES = "likelihood='scores'"
+_LEAST_VARIATION = 0.001  # a gamma shape of a million; far beyond it, Stan's gamma_p fails
 
 
 def _symmetric(reach: float, count: int) -> Floats:
@@ -70,6 +71,13 @@ def gamma_inputs(sample: Sample, request: Request) -> StanInputs:
     unit = 1.0 if _is_paper(request) else np.exp(np.average(logs, weights=pooled))
     values = sample.values / unit
     groups = sample.reference, sample.affected
+    squares = sum(n @ (logs - np.average(logs, weights=n)) ** 2 for n in groups)
+    if np.sqrt(squares / pooled.sum()) < _LEAST_VARIATION:
+        raise DataError(
+            f"Within the groups, {sample.marker!r} varies by less than {_LEAST_VARIATION:.1%} of "
+            "its level, so its gamma distributions are normal in all but name. Use "
+            "model='binormal', or likelihood='ranks'."
+        )
     data = {
         "n": [group.sum() for group in groups],
         "y_mean": [np.average(values, weights=group) for group in groups],

@@ -69,8 +69,10 @@ def test_ties_do_not_collapse_components():
     assert mg(*rows, **table).auc().estimate == pytest.approx(empirical, abs=0.005)
 
 
-def test_separated_groups_get_a_note():
+def test_separated_groups_get_an_interval_and_a_note():
     fit = mg(np.repeat([0, 1], 10), np.r_[np.arange(10), 100 + np.arange(10)])
+    assert fit.auc().estimate == pytest.approx(1)
+    assert 0.7 < fit.auc().lower < 0.95
     assert any("understates the uncertainty" in note for note in fit.method.notes)
 
 

@@ -110,6 +110,7 @@ def test_degenerate_tables_get_a_sensible_interval(name, model):
         assert auc.estimate > 0.98
     if name in ("separated", "no interior point", "two ratings"):
         assert any("poorly determined" in note for note in fit.method.notes)
+        assert "m ~ Normal" in str(fit)
 
 
 def test_many_runs_are_capped_with_a_note():

@@ -147,6 +147,14 @@ def test_bigamma_refuses_scores_that_are_not_positive():
         pr.fit(STATUS, CA199 - CA199.min(), model="bigamma", likelihood="scores")
 
 
+def test_bigamma_fits_scores_far_from_zero_up_to_its_limit():
+    normal = quantiles(stats.norm, 50)
+    fit = fit_groups(900 + normal, 901 + normal, "bigamma", likelihood="scores")
+    assert fit.auc().estimate == pytest.approx(ndtr(0.5**0.5), abs=0.03)
+    with pytest.raises(pr.DataError, match="model='binormal'"):
+        fit_groups(1e6 + normal, 1e6 + 1 + normal, "bigamma", likelihood="scores")
+
+
 def test_the_mixture_follows_a_very_skewed_marker():
     assert raw_fit("mixture", "scores").auc().estimate == pytest.approx(0.8614, abs=0.025)
 
