@@ -26,7 +26,7 @@ ON_SCORES = (*PARAMETRIC, "mixture")
 
 
 @functools.cache
-def raw_fit(model, likelihood="scores"):
+def raw_fit(model, likelihood):
     return pr.fit(STATUS, CA199, model=model, likelihood=likelihood, seed=1)
 
 
@@ -139,7 +139,7 @@ def test_a_concave_model_says_when_the_data_run_the_other_way(model):
 
 def test_proper_binormal_on_scores_has_no_thresholds():
     with pytest.raises(ValueError, match="two-sided rule"):
-        raw_fit("proper_binormal").at_threshold(37)
+        raw_fit("proper_binormal", "scores").at_threshold(37)
 
 
 def test_bigamma_refuses_scores_that_are_not_positive():
@@ -147,8 +147,16 @@ def test_bigamma_refuses_scores_that_are_not_positive():
         pr.fit(STATUS, CA199 - CA199.min(), model="bigamma", likelihood="scores")
 
 
+def test_bigamma_fits_scores_far_from_zero_up_to_its_limit():
+    normal = quantiles(stats.norm, 50)
+    fit = fit_groups(900 + normal, 901 + normal, "bigamma", likelihood="scores")
+    assert fit.auc().estimate == pytest.approx(ndtr(0.5**0.5), abs=0.03)
+    with pytest.raises(pr.DataError, match="model='binormal'"):
+        fit_groups(1e6 + normal, 1e6 + 1 + normal, "bigamma", likelihood="scores")
+
+
 def test_the_mixture_follows_a_very_skewed_marker():
-    assert raw_fit("mixture").auc().estimate == pytest.approx(0.8614, abs=0.025)
+    assert raw_fit("mixture", "scores").auc().estimate == pytest.approx(0.8614, abs=0.025)
 
 
 def test_the_mixture_follows_a_bimodal_group():
@@ -160,7 +168,7 @@ def test_the_mixture_follows_a_bimodal_group():
 
 
 def test_the_mixtures_curve_and_area_are_those_of_its_components():
-    draws = raw_fit("mixture").draws
+    draws = raw_fit("mixture", "scores").draws
     weight, mu, sigma = (
         draws.parameters[name][0, ::20].swapaxes(1, 2) for name in ("weight", "mu", "sigma")
     )
@@ -176,7 +184,7 @@ def test_the_mixtures_curve_and_area_are_those_of_its_components():
 
 
 def test_the_mixtures_prior_leaves_the_auc_open():
-    auc = refit(raw_fit("mixture"), prior_only=True).auc()
+    auc = refit(raw_fit("mixture", "scores"), prior_only=True).auc()
     assert auc.lower < 0.4 and auc.upper > 0.95
 
 
