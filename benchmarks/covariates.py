@@ -1,6 +1,7 @@
 """The figures in docs/covariates.md.
 
-    python benchmarks/covariates.py coverage | confounded | irrelevant | ordered [--replicates N]
+    python benchmarks/covariates.py coverage [normal | skewed] [--replicates N]
+    python benchmarks/covariates.py confounded | irrelevant | ordered [--replicates N]
     python benchmarks/covariates.py speed
     python benchmarks/covariates.py converge [FILE:MARKER:FORMULA ...]
 
@@ -82,11 +83,11 @@ def coverage_replicate(name, seed):
     )
 
 
-def coverage(replicates):
+def coverage(replicates, *names):
     tables = []
     with ProcessPoolExecutor(4) as pool:
-        for name, errors in ERRORS.items():
-            truth, seeds = true_areas(errors), range(replicates or 200)
+        for name in names or ERRORS:
+            truth, seeds = true_areas(ERRORS[name]), range(replicates or 200)
             fits = pool.map(partial(coverage_replicate, name), seeds)
             rows = pd.concat(table.assign(truth=truth) for table in fits)
             rows["coverage"] = rows["truth"].between(rows["lower"], rows["upper"])
@@ -155,7 +156,7 @@ def ordered(replicates):
     print("gain", each.sub(each["ordered"], axis=0).agg(["mean", "sem"]).round(2), sep="\n")
 
 
-def converge(cases):
+def converge(_, *cases):
     tables = [
         ("Pima", pr.datasets.pima(), "glu", formula) for formula in ("age", "cr(age, df=3) + bmi")
     ]
@@ -258,4 +259,4 @@ if __name__ == "__main__":
     parser.add_argument("--replicates", type=int)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")  # one short chain always draws a warning
-    parts[arguments.part](arguments.cases if arguments.part == "converge" else arguments.replicates)
+    parts[arguments.part](arguments.replicates, *arguments.cases)
