@@ -9,7 +9,7 @@
  * The components' means are normal, with a standard deviation of atom_sd typical widths, and
  * their widths are lognormal. The whole mixture is then scaled to the standard deviation
  * exp(log_spread), and shifted so that the AUC is close to Phi(m). So m ~ Normal(0, 1) would
- * make the AUC uniform between 0 and 1.
+ * make the AUC uniform between 0 and 1. No component is narrower than half the nodes' spacing.
  */
 functions {
   #include functions/curves.stanfunctions
@@ -52,6 +52,8 @@ transformed data {
   int K = components;
   vector[J] size = reference + affected;
   vector[N + 2] node_fpr = with_ends(Phi(node));
+  // A component much narrower than the nodes' spacing would have a mode in every gap.
+  real narrowest = 0.5 * min(steps(node));
   real m_guess = inv_Phi(auc_guess);
   real m_scale = fmin(1, auc_guess_se / exp(std_normal_lpdf(m_guess)));
 }
@@ -70,7 +72,7 @@ transformed parameters {
     vector[K] width = exp(log_width_sd * width_raw);
     real scale = exp(log_spread)
                  / sqrt(mixture_variance(weight, atom_sd * atom, width));
-    sigma = scale * width;
+    sigma = sqrt(square(scale * width) + square(narrowest));
     mu = shift_means(weight, scale * atom_sd * atom, sigma, m,
                      exp(log_spread));
   }

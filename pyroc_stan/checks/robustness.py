@@ -7,10 +7,12 @@ from typing import Any
 
 import pandas as pd
 
-from pyroc_stan.errors import ConvergenceWarning, ModelWarning
+from pyroc_stan.errors import ConvergenceWarning, DataError, ModelWarning
 from pyroc_stan.models.arguments import check_choice, check_number
-from pyroc_stan.models.auto import contradiction
+from pyroc_stan.models.contradictions import contradiction
 from pyroc_stan.models.fitting import MODELS, fit_sample, refit
+from pyroc_stan.models.outputs import program_of
+from pyroc_stan.models.request import make_request
 from pyroc_stan.results.diagnostics import convergence_problem
 from pyroc_stan.results.estimate import tail_probabilities
 from pyroc_stan.results.rocfit import RocFit
@@ -33,7 +35,8 @@ def robustness(
     fit
         The main analysis. It comes first, with its own likelihood, priors and program.
     models
-        Other models to fit to the same data, with their defaults and the fit's seed.
+        Other models to fit to the same data, with their defaults and the fit's seed. The fit's
+        own model is run again, as "spcn (default)" for instance, only if the fit departs from them.
     widths
         What to multiply the priors' widths by: every setting whose name ends in `_sd`.
     level
@@ -61,14 +64,36 @@ def robustness(
     for name in names:
         check_choice("Each of models", name, [model for model in MODELS if model != "auto"])
     factors = sorted({1.0, *(check_number("Each of widths", width) for width in widths)})
-    fits = [fit] + [
-        _quietly(partial(fit_sample, fit.sample, name, fit.method.seed))
-        for name in dict.fromkeys(names)
-        if name != fit.model
+    others = [name for name in dict.fromkeys(names) if not _is_default(fit, name)]
+    if others and fit.sample.clusters is not None:
+        raise DataError(
+            "robustness() has nothing to vary: some subjects have several rows, which only the "
+            "empirical model allows for, and it has no priors. To compare models, fit one row "
+            "for each subject."
+        )
+    fits = {fit.model: fit}
+    for name in others:
+        label = f"{name} (default)" if name == fit.model else name
+        fits[label] = _quietly(partial(fit_sample, fit.sample, name, fit.method.seed))
+    rows = [
+        {"model": label, **row}
+        for label, each in fits.items()
+        for row in _rows(each, factors, level)
     ]
-    rows = [row for each in fits for row in _rows(each, factors, level)]
     table = pd.DataFrame(rows, columns=["model", "prior_width", *_COLUMNS])
     return table.set_index(["model", "prior_width"])
+
+
+def _is_default(fit: RocFit, model: str) -> bool:
+    """Tell whether the fit is what `model` gives with its defaults, the sampler's apart."""
+    if fit.is_empirical or model != fit.model:
+        return model == fit.model
+    method, default = fit.method, make_request(model, fit.method.seed, {})
+    return (
+        (method.likelihood, method.inference) == (default.likelihood, default.inference)
+        and (method.priors, method.settings) == (default.priors.values, default.settings)
+        and method.source == program_of(default).source
+    )
 
 
 def _rows(fit: RocFit, factors: list[float], level: float) -> Iterator[dict[str, Any]]:
@@ -76,7 +101,7 @@ def _rows(fit: RocFit, factors: list[float], level: float) -> Iterator[dict[str,
     for factor in factors if widths else [1.0]:
         priors = {name: factor * value for name, value in widths.items()}
         posterior = fit if factor == 1 else _quietly(partial(refit, fit, priors))
-        row = {"model": fit.model, "prior_width": factor, **_auc(posterior, "", level)}
+        row = {"prior_width": factor, **_auc(posterior, "", level)}
         problems = []
         if not fit.is_empirical:
             problems.append("contradicts the data" * bool(contradiction(posterior)))

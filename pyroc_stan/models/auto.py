@@ -1,82 +1,108 @@
-"""Choose a safe model, and say when the data contradict the one that was asked for."""
+"""`model="auto"`: the smoothest model that the data allow.
 
-import math
+The choice is made before sampling. The fit must then agree with the data, or the next model,
+which assumes less, takes its place: spCN, then the mixture, then the empirical curve.
+"""
 
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from pyroc_stan.checks.predictive import check, refusal
+from pyroc_stan.errors import collecting, warn
 from pyroc_stan.inputs.sample import Sample
+from pyroc_stan.models.arguments import check_number
+from pyroc_stan.models.bayes import fit_bayes
 from pyroc_stan.models.concavity import assess
-from pyroc_stan.models.ranks import tied_share
-from pyroc_stan.results.delong import sample_auc
+from pyroc_stan.models.empirical import DRAWS, fit_empirical
+from pyroc_stan.models.request import SAMPLER, make_request, refuse_others
+from pyroc_stan.results.diagnostics import convergence, convergence_problem
 from pyroc_stan.results.rocfit import RocFit
 
-LARGE = 5000  # subjects in the smaller group
+_LARGE = 5000  # subjects in the smaller group
+_LARGEST_TIE = 0.15  # the share of reference-affected pairs at one value
+_FARTHEST = 0.75  # from the empirical AUC, in its standard errors
+_MISFIT = 0.01  # a posterior predictive p-value
+_UNREADABLE_R_HAT = 1.05
+_ONE_STANDARD_ERROR = 0.6827
+_DEFAULTS = {"likelihood": "ranks", "inference": "bayes"}
 
 
-def needs_no_model(sample: Sample) -> str | None:
-    """Return the reason to prefer the empirical curve, if there is one."""
+def auto_settings(given: Mapping[str, Any]) -> dict[str, float]:
+    """Return the arguments that are not defaults. Only those that suit both families may be."""
+    settings = {name: value for name, value in given.items() if _DEFAULTS.get(name) != value}
+    refuse_others(settings, (*SAMPLER, "categories", "nodes"), "model='auto'. Name a model")
+    return {name: check_number(name, value) for name, value in settings.items()}
+
+
+def fit_auto(sample: Sample, seed: int, given: Mapping[str, Any]) -> RocFit:
+    """Choose a model and fit it."""
+    settings = auto_settings(given)
     if sample.clusters is not None:
-        return "Subjects have several rows, and only the empirical model allows for that."
+        refuse_others(settings, ("draws",), "the empirical model, which repeated subjects need")
+        reason = "Subjects have several rows, and only the empirical model allows for that."
+        return _empirical(sample, seed, reason, int(settings.get("draws", DRAWS)))
+
+    models, reason = _candidates(sample)
+    for model in models:
+        request = replace(make_request(model, seed, settings), reason=reason)
+        with collecting() as held:
+            fit = fit_bayes(sample, request)
+        if (fault := _fault(fit, tuned=bool(request.sampler))) is None:
+            for warning in held:
+                warn(str(warning), type(warning))
+            return fit
+        reason = f"The {model} model {fault}."
+    if settings:
+        reason += f" So there was no use for {' and '.join(settings)}."
+    return _empirical(sample, seed, reason, DRAWS)
+
+
+def _candidates(sample: Sample) -> tuple[tuple[str, ...], str]:
+    """Return the families to try in turn, and the reason for the first choice."""
+    n0, n1 = sample.n_reference, sample.n_affected
+    if min(n0, n1) >= _LARGE:
+        return (), f"With {_LARGE:,} or more in each group, smoothing gains nothing."
     if len(sample.values) == 2:
-        return "The marker has two values, so there is one operating point and no curve to model."
-    if min(sample.n_reference, sample.n_affected) >= LARGE:
-        return f"With {LARGE:,} or more in each group, smoothing gains nothing."
-    return None
-
-
-def choose_family(sample: Sample) -> tuple[str, str]:
-    """Return the family for the rank likelihood, and the reason."""
+        return (), "The marker has two values, so there is one operating point and no curve."
+    if (tied := (sample.reference / n0 * sample.affected / n1).max()) > _LARGEST_TIE:
+        return (), (
+            f"{tied:.0%} of the pairs of a reference and an affected subject are tied at one "
+            "value, where a smooth curve would be a guess."
+        )
     shape = assess(sample)
     test = f"(p = {shape.p_value:.2g})"
     if shape.reversed:
-        return (
-            "mixture",
-            "The marker runs against the stated direction, so its curve is not concave.",
-        )
-    if not shape.informative:
-        return "mixture", (
-            "The marker is not clearly better than chance, and a concave model would assume it is."
-        )
-    if shape.doubtful:
-        return "mixture", f"The data hint that the curve is not concave {test}."
-    return "spcn", f"The marker is informative, and the data agree with a concave curve {test}."
+        reason = "The marker runs against the stated direction, so its curve is not concave."
+    elif not shape.informative:
+        reason = "The marker is not clearly better than chance, and a concave model assumes it is."
+    elif shape.doubtful:
+        reason = f"The data hint that the curve is not concave {test}."
+    elif shape.hooked:
+        reason = "The most extreme values are too often of the wrong group for a concave curve."
+    else:
+        reason = f"The marker is informative, and the data agree with a concave curve {test}."
+        return ("spcn", "mixture"), reason
+    return ("mixture",), reason
 
 
-def direction_note(fit: RocFit) -> str | None:
-    """Say so if the marker runs the other way. It is never flipped."""
-    return _other_way(fit.sample) if fit.auc().upper < 0.5 else None
-
-
-def _other_way(sample: Sample) -> str:
-    auc = sample_auc(sample)[0]
-    other = "lower" if sample.direction == "higher" else "higher"
-    return (
-        f"The data run the other way: affected subjects tend to have {other} values (empirical "
-        f'AUC {auc:.3f}). If that is what you expect, fit again with direction="{other}".'
-    )
-
-
-def contradiction(fit: RocFit) -> str | None:
-    """Say how the data contradict a model, if they do."""
-    auc, variance, *sizes = sample_auc(fit.sample)
-    advice = f"The empirical AUC is {auc:.3f}; model='mixture' assumes no shape."
-    if fit.method.concave:
-        shape = assess(fit.sample)
-        if shape.reversed:
-            return f"A concave model cannot give an AUC below 0.5. {_other_way(fit.sample)}"
-        if shape.contradicted:
-            return (
-                f"The data contradict a concave curve (p = {shape.p_value:.2g}), so this model "
-                f"overstates the marker. {advice}"
-            )
-        if shape.z < 2:
-            return (
-                "The data do not show that the marker beats chance, but a concave model assumes "
-                f"so: its interval cannot include 0.5. {advice}"
-            )
-    # A smooth curve may add up to half the tied pairs, and a prior about one subject's worth.
-    slack = 2 * math.sqrt(variance) + tied_share(fit.sample) / 2 + 1 / min(sizes)
-    if abs(fit.auc().estimate - auc) > slack:
-        return (
-            f"This model's AUC, {fit.auc().estimate:.3f}, is far from the empirical {auc:.3f}: it "
-            "does not fit these data. The default, model='auto' under ranks, assumes less."
-        )
+def _fault(fit: RocFit, tuned: bool) -> str | None:
+    """Say why a fit should give way. A user who tunes the sampler is warned about it instead."""
+    if not tuned and convergence_problem(fit.draws):
+        return "did not converge"
+    if not convergence(fit.draws).r_hat < _UNREADABLE_R_HAT:
+        return None
+    sample, auc = fit.sample, fit.auc().estimate
+    empirical = fit_empirical(sample, fit.method.seed).auc(_ONE_STANDARD_ERROR)
+    error = (empirical.upper - empirical.lower) / 2
+    prior_pull = 0.25 / min(sample.n_reference, sample.n_affected)
+    if abs(auc - empirical.estimate) > _FARTHEST * error + prior_pull:
+        return f"gave an AUC of {auc:.3f}, too far from the empirical {empirical.estimate:.3f}"
+    if not refusal(fit) and (p := check(fit).p_value) < _MISFIT:
+        return f"did not fit the data (posterior predictive p = {p:.2g})"
     return None
+
+
+def _empirical(sample: Sample, seed: int, reason: str, draws: int) -> RocFit:
+    method = fit_empirical(sample, seed, draws).method
+    return RocFit(sample, replace(method, reason=reason), None)

@@ -15,6 +15,7 @@ from pyroc_stan.stan import run
 from pyroc_stan.stan.program import Program
 
 _RETRIES = 2
+_HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,8 @@ class Sampler:
     def harder(self, draws: Draws) -> "Sampler":
         """Return the settings that answer what was wrong with `draws`, if anything was."""
         found, sampler = convergence(draws), self
+        if found.r_hat > _HOPELESS_R_HAT:
+            return self
         if found.divergences:
             sampler = replace(sampler, adapt_delta=1 - (1 - self.adapt_delta) / 4)
         if not (found.r_hat < MAX_R_HAT and found.ess > MIN_ESS):

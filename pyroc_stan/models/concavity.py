@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.special import bdtr
 
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.categories import Ints, category_counts
@@ -12,6 +13,8 @@ from pyroc_stan.results.record import Floats
 
 _BINS = 12
 _SIMULATIONS = 1000
+_HOOK_VALUES = 100
+_HOOK_LEVEL = 0.01
 
 
 @dataclass(frozen=True)
@@ -26,11 +29,15 @@ class Shape:
         The Mann-Whitney statistic, standardised for a useless marker.
     p_value
         The chance that a concave curve gives a sample that lies as far below its concave hull.
+    hooked
+        Whether the most extreme subjects, at either end, are too often of the wrong group. Such
+        a hook has too little area to show in `p_value`, but it matters for extreme thresholds.
     """
 
     auc: float
     z: float
     p_value: float
+    hooked: bool
 
     @property
     def informative(self) -> bool:
@@ -63,24 +70,37 @@ def assess(sample: Sample) -> Shape:
     pooled = sample.reference + sample.affected
     midrank_variance = pooled @ (share_ahead(pooled) - 0.5) ** 2 / (n0 + n1 - 1)
     z = (auc - 0.5) / np.sqrt(midrank_variance * (1 / n0 + 1 / n1))
-    return Shape(auc, float(z), _concavity_p_value(sample))
+    affected, sizes = _bins(sample)
+    hull = _falling_shares(affected, sizes)
+    hooked = _too_few(sample.affected, pooled, sizes[0], hull[0]) or _too_few(
+        sample.reference[::-1], pooled[::-1], sizes[-1], 1 - hull[-1]
+    )
+    return Shape(auc, float(z), _concavity_p_value(affected, sizes, hull), hooked)
 
 
-def _concavity_p_value(sample: Sample) -> float:
+def _too_few(group: Ints, pooled: Ints, most: int, share: float) -> bool:
+    """Whether some number of leading subjects has far less of a group than concavity allows."""
+    count, total = np.cumsum(group[:_HOOK_VALUES]), np.cumsum(pooled[:_HOOK_VALUES])
+    return bool(((bdtr(count, total, share) < _HOOK_LEVEL) & (total <= most)).any())
+
+
+def _bins(sample: Sample) -> tuple[Ints, Ints]:
+    """Count the affected, and everyone, in bins that are even in fpr + tpr."""
+    reached = np.cumsum(sample.reference / sample.n_reference + sample.affected / sample.n_affected)
+    targets = 2 * np.arange(1, _BINS) / _BINS
+    cuts = np.unique(np.rint(np.interp(targets, reached, np.arange(len(reached)) + 1)))
+    reference, affected = category_counts(sample, cuts[cuts < len(reached)].astype(np.int64))
+    return affected, reference + affected
+
+
+def _concavity_p_value(affected: Ints, sizes: Ints, hull: Floats) -> float:
     """Compare the area between the curve and its hull with that of samples from the hull.
 
     A curve is concave exactly when the affected share of the subjects falls as values become
-    less suspicious. So the hull is the isotonic regression of that share, over bins of equal size.
+    less suspicious. So the hull is the isotonic regression of that share.
     """
-    reached = np.cumsum(sample.reference + sample.affected)
-    targets = reached[-1] * np.arange(1, _BINS) / _BINS
-    cuts = np.unique(np.rint(np.interp(targets, reached, np.arange(len(reached)) + 1)))
-    reference, affected = category_counts(sample, cuts[cuts < len(reached)].astype(np.int64))
-    sizes = reference + affected
     generator = np.random.default_rng(0)  # the choice of model must depend on the data alone
-    simulated = generator.binomial(
-        sizes, _falling_shares(affected, sizes), (_SIMULATIONS, len(sizes))
-    )
+    simulated = generator.binomial(sizes, hull, (_SIMULATIONS, len(sizes)))
     as_far = _hull_gap(simulated, sizes) >= _hull_gap(affected, sizes) - 1e-12
     return float((as_far.sum() + 1) / (_SIMULATIONS + 1))
 

@@ -8,17 +8,17 @@ from typing import Any
 from pyroc_stan.errors import DataError, DataWarning, ModelWarning, warn
 from pyroc_stan.inputs.prepare import prepare_sample
 from pyroc_stan.inputs.sample import Sample
-from pyroc_stan.models import auto
 from pyroc_stan.models.arguments import check_choice, check_number, resolve_seed
+from pyroc_stan.models.auto import fit_auto
+from pyroc_stan.models.contradictions import contradiction, direction_note
 from pyroc_stan.models.empirical import DRAWS, fit_empirical
 from pyroc_stan.models.families import FAMILIES
 from pyroc_stan.models.recipe import Request
-from pyroc_stan.models.request import SAMPLER, make_request, model_of_file, refuse_others
+from pyroc_stan.models.request import family_of_file, make_request, refuse_others
 from pyroc_stan.results.rocfit import RocFit
 from pyroc_stan.stan.program import Program
 
 MODELS = ("auto", *FAMILIES, "empirical")
-_AUTO_DEFAULTS = {"likelihood": "ranks", "inference": "bayes"}
 
 
 def fit(
@@ -59,9 +59,9 @@ def fit(
         A pandas or polars table.
     model : str
         "auto" chooses "spcn" if the marker is informative and its curve looks concave, and
-        "mixture" if not; or "empirical", for repeated measures, a marker with two values, and
-        5,000 or more in each group. The others are "pcn", "binormal", "proper_binormal" and
-        "bigamma".
+        "mixture" if not; or "empirical", for repeated measures, a very coarse marker, 5,000 or
+        more in each group, and data that neither model fits. The others are "pcn", "binormal",
+        "proper_binormal" and "bigamma".
     likelihood : {"ranks", "scores", "placements"}
         "ranks", the default, uses only the order of the values and carries both groups'
         uncertainty. "scores" gives the values a distribution. "placements" is the concave
@@ -141,18 +141,19 @@ def fit_sample(
     check_choice("model", model, MODELS)
     given = {name: value for name, value in options.items() if value is not None}
     seed = resolve_seed(seed)
-    if model == "auto" and "stan_file" in given:
-        model = model_of_file(given["stan_file"])
+    if "stan_file" in given:
+        model, likelihood = family_of_file(given["stan_file"], model)
+        given = {"likelihood": likelihood, **given}
     if model == "auto":
-        result = _fit_auto(sample, seed, given)
+        result = fit_auto(sample, seed, given)
     elif model == "empirical":
         refuse_others(given, ("draws",), "model='empirical'")
         result = fit_empirical(sample, seed, int(check_number("draws", given.get("draws", DRAWS))))
     else:
         result = _run(sample, make_request(model, seed, given))
-        if problem := auto.contradiction(result):
+        if problem := contradiction(result):
             return _noted(result, problem, ModelWarning)
-    if note := auto.direction_note(result):
+    if note := direction_note(result):
         return _noted(result, note, DataWarning)
     return result
 
@@ -171,20 +172,6 @@ def refit(
     }
     request = make_request(method.model, method.seed, {k: v for k, v in given.items() if v})
     return _run(fit.sample, replace(request, prior_only=prior_only))
-
-
-def _fit_auto(sample: Sample, seed: int, given: Mapping[str, Any]) -> RocFit:
-    """Only what would suit either family may be given, so that no data make a call fail."""
-    special = {name: value for name, value in given.items() if _AUTO_DEFAULTS.get(name) != value}
-    refuse_others(special, (*SAMPLER, "categories", "nodes"), "model='auto'. Name a model")
-    # Sampler settings ask for a sampler, so they are never dropped for the empirical model.
-    reason = auto.needs_no_model(sample)
-    if reason and (not given or sample.clusters is not None):
-        refuse_others(given, (), "the empirical model, which repeated subjects need")
-        result = fit_empirical(sample, seed)
-        return RocFit(sample, replace(result.method, reason=reason), None)
-    model, reason = auto.choose_family(sample)
-    return _run(sample, replace(make_request(model, seed, given), reason=reason))
 
 
 def _run(sample: Sample, request: Request) -> RocFit:

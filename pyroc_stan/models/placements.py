@@ -13,6 +13,7 @@ from pyroc_stan.models.arguments import check_choice, resolve_seed
 from pyroc_stan.models.categories import CATEGORIES
 from pyroc_stan.models.mixture_scores import mixture_reference
 from pyroc_stan.models.nodes import curve_inputs
+from pyroc_stan.models.ranks import tie_notes
 from pyroc_stan.models.recipe import Request, StanInputs
 from pyroc_stan.models.standardise import standard_scores
 from pyroc_stan.results.delong import share_ahead
@@ -76,6 +77,8 @@ def placement_values(
     [0.375, 0.0]
     """
     check_choice("reference_model", reference_model, REFERENCE_MODELS)
+    if seed is not None and reference_model != "dpm":
+        raise ValueError(f"seed does not apply to reference_model={reference_model!r}.")
     sample, rows = prepare_rows(status, marker, data, positive=positive, direction=direction)
     if reference_model in MODELLED_REFERENCES:
         values = ndtr(MODELLED_REFERENCES[reference_model](sample, resolve_seed(seed), {}))
@@ -94,7 +97,7 @@ def placement_inputs(sample: Sample, request: Request) -> StanInputs:
         lower, upper, counts = np.zeros(1), np.ones(1), counts[:1]
     data = {"ranks": 0, "J": len(counts), "affected": counts, "from": lower, "to": upper}
     inputs = curve_inputs(sample, request, data | {"reference": []}, ndtri(upper[0]) - 0.5)
-    return replace(inputs, notes=(_NOTE,))
+    return replace(inputs, notes=(_NOTE, *tie_notes(sample)))
 
 
 def _intervals(sample: Sample, request: Request) -> tuple[Floats, Floats]:

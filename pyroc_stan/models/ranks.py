@@ -22,7 +22,7 @@ def rank_inputs(sample: Sample, request: Request, cuts: Ints | None = None) -> S
     reference, affected = category_counts(sample, cuts)
     data = {"ranks": 1, "J": len(affected), "reference": reference, "affected": affected}
     inputs = curve_inputs(sample, request, data | {"from": [], "to": []})
-    return replace(inputs, cuts=cuts, notes=_tie_notes(sample))
+    return replace(inputs, cuts=cuts, notes=tie_notes(sample))
 
 
 def tied_share(sample: Sample) -> float:
@@ -30,7 +30,8 @@ def tied_share(sample: Sample) -> float:
     return float(np.dot(sample.reference / sample.n_reference, sample.affected) / sample.n_affected)
 
 
-def _tie_notes(sample: Sample) -> tuple[str, ...]:
+def tie_notes(sample: Sample) -> tuple[str, ...]:
+    """Say what the AUC means, if ties make that matter."""
     if (tied := tied_share(sample)) < _NOTABLE_TIES:
         return ()
     return (

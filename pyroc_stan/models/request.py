@@ -59,12 +59,16 @@ def make_request(model: str, seed: int, given: Mapping[str, Any]) -> Request:
     )
 
 
-def model_of_file(stan_file: str | os.PathLike[str]) -> str:
-    """Return the model that an exported program belongs to, by its file's name."""
-    for model, family in FAMILIES.items():
-        if any(recipe.program == Path(stan_file).stem for recipe in family.recipes.values()):
-            return model
-    raise ValueError("With stan_file, set model to the family whose inputs the program reads.")
+def family_of_file(stan_file: str | os.PathLike[str] | Program, model: str) -> tuple[str, str]:
+    """Return the model and the likelihood that an exported program's name implies."""
+    stem = stan_file.name if isinstance(stan_file, Program) else Path(stan_file).stem
+    for name, family in FAMILIES.items():
+        for likelihood, recipe in family.recipes.items():
+            if recipe.program == stem and model in ("auto", name):
+                return name, likelihood
+    if model not in FAMILIES:
+        raise ValueError("With stan_file, set model to the family whose inputs the program reads.")
+    return model, _LIKELIHOODS[0]
 
 
 def _numbers(given: Mapping[str, Any], names: Collection[str]) -> dict[str, float]:

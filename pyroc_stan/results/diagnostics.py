@@ -20,6 +20,7 @@ MIN_ESS = 400
 _FPRS = (0.05, 0.2, 0.5)
 _TAILS = (0.05, 0.95)
 _FEWEST_DRAWS = 16
+_CONSTANT = 1e-6  # a smaller spread is rounding
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,7 @@ def monitored(draws: Draws) -> dict[str, Floats]:
     quantities = {"auc": draws.auc}
     heights = polyline.tpr_at(draws.fpr, draws.tpr, _FPRS)
     for fpr, tpr in zip(_FPRS, np.moveaxis(heights, -1, 0), strict=True):
-        if not np.ptp(np.quantile(tpr, _TAILS)) < 1e-6:  # what is left of a constant is rounding
+        if not np.ptp(np.quantile(tpr, _TAILS)) < _CONSTANT:
             quantities[f"tpr at fpr {fpr}"] = tpr
     if "lp" in draws.stats:
         quantities["lp"] = draws.stats["lp"]
@@ -75,6 +76,8 @@ def convergence(draws: Draws) -> Convergence:
     r_hats, sizes = [], []
     with np.errstate(divide="ignore", invalid="ignore"):
         for chains in monitored(draws).values():
+            if draws.stats and np.ptp(np.quantile(chains, _TAILS)) < _CONSTANT:
+                continue  # an AUC of 1, to every figure that Stan writes
             halves = _split(_several(chains))
             folded = np.abs(halves - np.median(halves))
             r_hats += [_r_hat(_normal_scores(halves)), _r_hat(_normal_scores(folded))]

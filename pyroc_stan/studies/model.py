@@ -10,16 +10,14 @@ from typing import Any
 from pyroc_stan.errors import ConvergenceWarning, collecting, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.arguments import check_choice, check_number
+from pyroc_stan.models.auto import auto_settings
 from pyroc_stan.models.families import FAMILIES
 from pyroc_stan.models.fitting import MODELS, fit_sample
-from pyroc_stan.models.request import SAMPLER, make_request, model_of_file, refuse_others
+from pyroc_stan.models.request import family_of_file, make_request, refuse_others
 from pyroc_stan.results.diagnostics import convergence
 from pyroc_stan.results.rocfit import RocFit
 from pyroc_stan.stan.program import Program
 from pyroc_stan.studies.checkpoint import Record, digest
-
-_AUTO_OPTIONS = (*SAMPLER, "categories", "nodes")
-_AUTO_DEFAULTS = {"likelihood": "ranks", "inference": "bayes"}
 
 # The columns of a fit's record, with their types.
 FIT_COLUMNS: dict[str, Any] = {
@@ -44,17 +42,16 @@ class Model:
         check_choice("model", model, MODELS)
         given = {name: value for name, value in options.items() if value is not None}
         if "stan_file" in given:
-            model = model_of_file(given["stan_file"]) if model == "auto" else model
-            given["stan_file"] = Program.from_file(given["stan_file"])
+            model, likelihood = family_of_file(given["stan_file"], model)
+            program = Program.from_file(given["stan_file"])
+            given = {"likelihood": likelihood, **given, "stan_file": program}
         if model in FAMILIES:
             make_request(model, 0, given)
+        elif model == "auto":
+            auto_settings(given)
         else:
-            allowed = _AUTO_OPTIONS if model == "auto" else ("draws",)
-            usual = _AUTO_DEFAULTS if model == "auto" else {}
-            special = {name: value for name, value in given.items() if usual.get(name) != value}
-            refuse_others(special, allowed, f"model={model!r}")
-            for name in special:
-                check_number(name, given[name])
+            refuse_others(given, ("draws",), f"model={model!r}")
+            check_number("draws", given.get("draws", 1))
         return cls(model, given)
 
     @cached_property

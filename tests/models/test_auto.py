@@ -64,13 +64,48 @@ def test_a_concave_model_is_fitted_but_warns(data, message):
     [
         (ideal(1, n=5000), {}, "smoothing gains nothing"),
         (([0, 0, 0, 1, 1, 1], [0, 0, 1, 0, 1, 1]), {}, "two values"),
-        (ideal(1), {"subject": np.arange(200) // 2}, "several rows"),
+        (([0, 0, 0, 1, 1, 1], [0, 0, 1, 0, 1, 1]), {"chains": 1}, "no use for chains"),
+        (ideal(1, n=5000), {"likelihood": "ranks"}, "smoothing gains nothing"),
+        ((ideal(1)[0], np.maximum(ideal(1)[1], 1.64)), {}, "tied at one value"),
+        (ideal(1), {"subject": np.arange(200) // 2, "draws": 500}, "several rows"),
     ],
 )
 def test_some_data_get_the_empirical_curve(data, options, reason):
     fit = pr.fit(*data, **options)
     assert fit.model == "empirical"
     assert reason in fit.method.reason
+
+
+def test_a_concave_curve_that_spcn_cannot_follow_keeps_its_auc():
+    uniform = (np.arange(800) + 0.5) / 800
+    data = np.repeat([0, 1], 800), np.append(uniform, uniform + 0.3001)
+    fit = pr.fit(*data, seed=1, chains=1, draws=2000, adapt_delta=0.9)
+    assert fit.auc().estimate == pytest.approx(1 - 0.7**2 / 2, abs=0.006)
+
+
+def test_a_bimodal_reference_group_keeps_its_uncertainty():
+    quantiles = ndtri((np.arange(30) + 0.5) / 30)
+    marker = np.concatenate([quantiles - 4, quantiles - 3.5, quantiles + 4, *[quantiles / 4] * 3])
+    marker += np.linspace(0, 1e-6, 180)
+    auc = pr.fit(np.repeat([0, 1], 90), marker, seed=1).auc()
+    assert auc.estimate == pytest.approx(2 / 3, abs=0.02)
+    assert auc.upper - auc.lower == pytest.approx(3.92 * np.sqrt(2 / 9 / 90), rel=0.25)
+
+
+def test_ratings_keep_the_mann_whitney_auc_once_the_smooth_one_differs_from_it():
+    counts = 40 * np.array([33, 6, 6, 11, 2, 3, 2, 2, 11, 33])  # Hanley and McNeil's, times 40
+    table = np.repeat([0, 1], 5), np.tile(np.arange(5), 2)
+    fit = pr.fit(*table, counts=counts, seed=1, chains=1, draws=2000, adapt_delta=0.9)
+    assert fit.auc().estimate == pytest.approx(0.893, abs=0.001)
+    assert "too far from the empirical" in fit.method.reason
+
+
+def test_a_hook_among_the_most_extreme_values_is_found():
+    marker = np.append(ideal(0, n=3000)[1][:3000], ideal(2, 0.3)[1][100:])
+    status = np.repeat([0, 1], [3000, 100])
+    assert assess(prepare_sample(status, marker)).hooked
+    assert assess(prepare_sample(1 - status, -marker)).hooked
+    assert not assess(prepare_sample(*ideal(2))).hooked
 
 
 def test_other_models_refuse_repeated_subjects():

@@ -38,6 +38,12 @@ def test_an_unedited_export_is_the_package_s_own_program(tmp_path):
     assert fit.auc().estimate == pr.fit(**DATA, model="pcn").auc().estimate
 
 
+def test_a_score_program_is_known_by_its_name(tmp_path):
+    data = DATA | {"data": DATA["data"].assign(ca199=lambda table: np.log(table.ca199))}
+    fit = pr.fit(**data, stan_file=pr.stan.export("binormal_scores", tmp_path))
+    assert (fit.model, fit.method.likelihood) == ("binormal", "scores")
+
+
 def test_a_compile_error_shows_stanc_s_message(tmp_path):
     with pytest.raises(pr.StanError, match=r"(?s)spcn\.stan.*no_such_kernel"):
         pr.fit(**DATA, stan_file=edited(tmp_path, "Phi_approx(z)", "no_such_kernel(z)"))
