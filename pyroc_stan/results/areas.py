@@ -44,16 +44,23 @@ class PartialArea:
         span = f"{self.axis.upper()} {self.low:g} to {self.high:g}"
         return f"Partial AUC ({span}, {_SCALES[self.scale]})"
 
+    @property
+    def span(self) -> float:
+        """The largest possible area minus the smallest."""
+        return float(np.ptp(self._scaled(np.array([0, self.high - self.low]))))
+
     def __call__(self, curves: Draws) -> Floats:
         """Return the partial area of each curve."""
         width = self.high - self.low
-        chance = width * (self.low + self.high) / 2
         if self.axis == "fpr":
             raw = polyline.area(curves.fpr, curves.tpr, self.low, self.high)
         else:  # the area to the right of the curve
             raw = width - polyline.area(curves.tpr, curves.fpr, self.low, self.high)
-            chance = width - chance
-        raw = np.clip(raw, 0, width)
+        return self._scaled(np.clip(raw, 0, width))
+
+    def _scaled(self, raw: Floats) -> Floats:
+        width, middle = self.high - self.low, (self.low + self.high) / 2
+        chance = width * (middle if self.axis == "fpr" else 1 - middle)
         if self.scale == "mcclish":  # McClish (1989): chance gives 0.5 and a perfect test 1
             return (1 + (raw - chance) / (width - chance)) / 2
         return raw / width if self.scale == "width" else raw

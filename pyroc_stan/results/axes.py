@@ -16,6 +16,9 @@ from pyroc_stan.results.goals import Goal, Tradeoff
 from pyroc_stan.results.record import Draws, Floats
 
 _FEW_VALUES = 32  # up to this many, every draw tries every threshold
+# Values count as rounded if this share of subjects repeat another's. With fewer, a rounding
+# cell holds a small fraction of one subject.
+_ROUNDED_REPEATS = 0.1
 _SPLIT_STREAM, _OPTIMUM_STREAM = 1, 2
 
 
@@ -119,11 +122,71 @@ class ScoreAxis:
         return np.broadcast_to(polyline.read(self._nodes, *place)[..., 0], self._shape)
 
 
+class RoundedAxis(ScoreAxis):
+    """Thresholds of a model of the scores, when these are ratings or rounded values.
+
+    A recorded value stands for a cell of the model's continuous scale, and a rule flags whole
+    cells. So a threshold's coordinate is the lenient edge of the last cell that it flags.
+    """
+
+    def __init__(self, sample: Sample, curves: Draws, thresholds: Floats) -> None:
+        super().__init__(sample, curves, thresholds)
+        self._sample, self._tied = sample, sample.reference + sample.affected > 1
+        self._centres = centres = self._sign * sample.values.astype(np.float64)
+        gaps = np.diff(centres)
+        nearest = np.minimum(np.append(gaps, np.inf), np.append(np.inf, gaps))
+        # Only ties show how coarse the scale is. A lone value may be far from its neighbours.
+        coarseness = np.interp(centres, centres[self._tied], nearest[self._tied])
+        self._widths = np.minimum(nearest, coarseness)
+        self._edges = centres + self._widths / 2
+        if self._tied[-1]:  # the end of the scale, whose cell takes in the model's whole tail
+            self._edges[-1] = np.inf
+
+    def coordinate(self, value: float) -> float:
+        """Return a threshold's coordinate."""
+        count = rules.flagged(self._sample, value)
+        if count == 0 and self._tied[0]:
+            return -np.inf
+        last = max(count - 1, 0)
+        # Values that could have been recorded, but were not, have cells too.
+        unseen = np.floor((self._sign * value - self._centres[last]) / self._widths[last] + 1e-3)
+        unseen = max(unseen, 0) if count else min(unseen, -1)
+        edge = self._edges[last] + unseen * self._widths[last]
+        if count < len(self._centres):
+            edge = min(edge, self._centres[count] - self._widths[count] / 2)
+        return float(edge)
+
+    def value(self, coordinate: Any) -> Any:
+        """Return the observed value whose cell ends at each coordinate."""
+        return self._sample.values[np.searchsorted(self._edges, coordinate)]
+
+    def candidates(self, optima: NDArray[Any]) -> Sequence[Any]:
+        """Return the coordinates that may be reported, in order."""
+        return list(self._edges)
+
+    def rates(self, coordinates: NDArray[Any], exact: bool = False) -> tuple[Floats, Floats]:
+        """Return both rates. Past an end of the scale they are exactly 0 or 1."""
+        past = np.isinf(coordinates)
+        fpr, tpr = (np.where(past, coordinates > 0, rate) for rate in super().rates(coordinates))
+        return fpr, tpr
+
+    def optima(self, goal: Goal) -> NDArray[Any]:
+        """Return each draw's own best coordinate."""
+        tried = self._edges[:-1] if isinstance(goal, Tradeoff) else self._edges
+        if self._shape != (1, 1) and len(tried) > _FEW_VALUES:
+            after = np.searchsorted(tried, super().optima(goal))[..., None]
+            tried = tried[np.clip(after + np.arange(-1, 1), 0, len(tried) - 1)]
+        best = polyline.pick(tried, goal.choose(*self.rates(tried)))[..., 0]
+        return np.broadcast_to(best, self._shape)
+
+
 Axis = RankAxis | ScoreAxis
 
 
 def axis_of(sample: Sample, curves: Draws, seed: int, smooth: bool) -> Axis:
     """Return the axis that suits what the curves hold."""
-    if curves.threshold is not None:
-        return ScoreAxis(sample, curves, curves.threshold)
-    return RankAxis(sample, curves, seed, smooth)
+    if curves.threshold is None:
+        return RankAxis(sample, curves, seed, smooth)
+    repeats = 1 - len(sample.values) / (sample.n_reference + sample.n_affected)
+    axis = RoundedAxis if repeats >= _ROUNDED_REPEATS else ScoreAxis
+    return axis(sample, curves, curves.threshold)

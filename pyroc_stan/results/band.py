@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.categories import category_counts, run_cuts
 from pyroc_stan.results import polyline
+from pyroc_stan.results.bootstrap import beyond_other_group
 from pyroc_stan.results.estimate import tail_probabilities
 from pyroc_stan.results.record import Draws, Floats
 
@@ -18,10 +19,14 @@ _BLOCK = 16  # rates evaluated at once, which bounds the memory
 _MOST_CORNER_BANDS = 128
 
 
-def band(draws: Draws, point: Draws | None, fpr: ArrayLike | None, level: float) -> pd.DataFrame:
+def band(
+    draws: Draws, point: Draws | None, fpr: ArrayLike | None, level: float, empirical: bool = False
+) -> pd.DataFrame:
     """Return the curve at the given false-positive rates, or from (0, 0) along `GRID`."""
     at = GRID if fpr is None else _rates(fpr)
     rows = np.vstack([at, _summaries(draws, point, at, level)])
+    if empirical:
+        rows[3] = np.maximum(rows[3], _least_upper(draws, level))
     if fpr is None and rows[:, 0].any():
         rows = np.insert(rows, 0, 0, axis=1)
     return _table(*rows)
@@ -33,6 +38,7 @@ def step_band(sample: Sample, draws: Draws, level: float) -> pd.DataFrame:
     at = np.unique(fpr)
     at = at if len(at) <= _MOST_CORNER_BANDS else GRID
     lower, upper = (np.interp(fpr, at, limit) for limit in _summaries(draws, None, at, level)[1:])
+    upper = np.maximum(upper, _least_upper(draws, level))
     upper[0] = 0
     return _table(fpr, tpr, np.minimum(lower, tpr), np.maximum(upper, tpr))
 
@@ -44,6 +50,12 @@ def corners(sample: Sample) -> tuple[Floats, Floats]:
         for counts in category_counts(sample, run_cuts(sample))
     )
     return fpr, tpr
+
+
+def _least_upper(draws: Draws, level: float) -> float:
+    """Return an empirical curve's upper limit at a false-positive rate of 0."""
+    highest = beyond_other_group(draws)["sensitivity"]
+    return float(np.quantile(highest, tail_probabilities(level)[1]))
 
 
 def _rates(fpr: ArrayLike) -> Floats:

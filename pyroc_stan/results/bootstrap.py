@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from pyroc_stan.inputs.sample import Clusters, Sample
 from pyroc_stan.models.categories import Ints, category_counts, category_cuts
+from pyroc_stan.results import polyline
 from pyroc_stan.results.delong import auc_and_variance
 from pyroc_stan.results.record import Draws, Floats
 
@@ -37,6 +38,19 @@ def bootstrap(sample: Sample, seed: int, draws: int) -> Draws:
     counts = np.array(category_counts(sample, cuts), dtype=np.float64)
     masses = rng.standard_gamma(counts[:, None], (2, draws, len(cuts) + 1))
     return _padded_curves(sample, masses, rng.standard_gamma(PSEUDO_COUNT, (2, draws, 2)), cuts)
+
+
+def beyond_other_group(draws: Draws) -> dict[str, Floats]:
+    """Return each bootstrap curve's sensitivity and specificity beyond the other group's data.
+
+    The pseudo-subjects make both 0 at the curve's ends, which is the least that the population
+    can have there. These are the most: what it has if the other group stops where its data do.
+    """
+    fpr, tpr = draws.fpr, draws.tpr
+    return {
+        "sensitivity": polyline.tpr_at(fpr, tpr, fpr[..., 1:2])[..., 0],
+        "specificity": 1 - polyline.fpr_at(fpr, tpr, tpr[..., -2:-1])[..., 0],
+    }
 
 
 class SharedWeights:

@@ -67,10 +67,12 @@ class Estimate:
         return f"{self.name} {estimate} ({percent(self.level)} interval {lower} to {upper})"
 
     def as_text(self) -> tuple[str, str, str]:
-        """Return the estimate and its limits, with enough digits to tell the limits apart."""
+        """Return the estimate and its limits, with more digits for a narrow interval."""
         width = self.upper - self.lower
         digits = 3
         if 0 < width < np.inf:
+            # Further digits of a nearly degenerate interval are noise, unless it is near 0 or 1.
+            width = max(width, min(abs(self.estimate), abs(1 - self.estimate)) / 100)
             digits = int(np.clip(np.ceil(-np.log10(width)) + 1, 3, 8))
         estimate, lower, upper = (
             f"{x:.{digits}f}" if abs(x) < 10 else f"{x:.1f}" if abs(x) < 1e5 else f"{x:.2g}"

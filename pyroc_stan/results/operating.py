@@ -119,8 +119,8 @@ def accuracy(
     for name, draws in _measures(*rates, prevalence).items():
         own = summarise(_LABELS[name], draws, level, exact.get(name), median=name.startswith("lr"))
         other = summarise(name, others[name], level, median=True)
-        lower, upper = min(own.lower, other.lower), max(own.upper, other.upper)
-        estimates[name] = replace(own, lower=lower, upper=upper)
+        lower, upper = np.fmin(own.lower, other.lower), np.fmax(own.upper, other.upper)
+        estimates[name] = replace(own, lower=float(lower), upper=float(upper))
     return estimates
 
 

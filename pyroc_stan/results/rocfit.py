@@ -9,20 +9,15 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pyroc_stan.inputs.sample import Sample
-from pyroc_stan.results import band, delong, polyline, text
+from pyroc_stan.results import band, delong, text
 from pyroc_stan.results.areas import PartialArea, Scale
 from pyroc_stan.results.bootstrap import bootstrap, step_curve
 from pyroc_stan.results.diagnostics import diagnostics_table
-from pyroc_stan.results.estimate import (
-    Estimate,
-    percent,
-    proportion,
-    summarise,
-    tabulate,
-)
+from pyroc_stan.results.estimate import Estimate, summarise, tabulate
 from pyroc_stan.results.frozen import frozen
 from pyroc_stan.results.goals import parse_goal
 from pyroc_stan.results.operating import OperatingPoint
+from pyroc_stan.results.points import curve_point
 from pyroc_stan.results.record import Draws, Floats, Method
 from pyroc_stan.results.thresholds import Thresholds
 
@@ -114,16 +109,12 @@ class RocFit:
         return self._estimate(area.name, area, level)
 
     def sensitivity(self, specificity: float, level: float = 0.95) -> Estimate:
-        """Return the curve's sensitivity at a specificity."""
-        fpr = 1 - proportion("specificity", specificity)
-        name = f"Sensitivity at {percent(specificity)} specificity"
-        return self._estimate(name, lambda c: polyline.tpr_at(c.fpr, c.tpr, fpr)[..., 0], level)
+        """Return the curve's sensitivity at a specificity, which for a model must be below 1."""
+        return curve_point(self, "specificity", specificity, level)
 
     def specificity(self, sensitivity: float, level: float = 0.95) -> Estimate:
-        """Return the curve's specificity at a sensitivity."""
-        tpr = proportion("sensitivity", sensitivity)
-        name = f"Specificity at {percent(sensitivity)} sensitivity"
-        return self._estimate(name, lambda c: 1 - polyline.fpr_at(c.fpr, c.tpr, tpr)[..., 0], level)
+        """Return the curve's specificity at a sensitivity, which for a model must be below 1."""
+        return curve_point(self, "sensitivity", sensitivity, level)
 
     def curve(self, fpr: ArrayLike | None = None, level: float = 0.95) -> pd.DataFrame:
         """Return the curve and its pointwise band: `fpr`, `tpr`, `lower` and `upper`.
@@ -133,7 +124,7 @@ class RocFit:
         """
         if fpr is None and self.is_empirical:
             return band.step_band(self.sample, self.draws, level)
-        return band.band(self.draws, self.point, fpr, level)
+        return band.band(self.draws, self.point, fpr, level, self.is_empirical)
 
     def empirical_curve(self) -> pd.DataFrame | None:
         """Return the corners of the sample's step curve: `fpr` and `tpr`.

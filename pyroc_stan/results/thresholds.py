@@ -15,6 +15,7 @@ from pyroc_stan.results.bootstrap import PSEUDO_COUNT
 from pyroc_stan.results.estimate import proportion, tail_probabilities
 from pyroc_stan.results.goals import Goal, Requirement
 from pyroc_stan.results.operating import OperatingPoint, Rates, Threshold, accuracy
+from pyroc_stan.results.points import refuse_end
 
 if TYPE_CHECKING:
     from pyroc_stan.results.rocfit import RocFit
@@ -36,6 +37,7 @@ class Thresholds:
         if fit.method.threshold_refusal:
             raise ValueError(fit.method.threshold_refusal)
         self._sample, self._method, self._shape = fit.sample, fit.method, fit.draws.auc.shape
+        self._empirical = fit.is_empirical
         self._extrapolates = fit.method.observed and not fit.is_empirical
         seed, smooth = fit.method.seed, not fit.is_empirical
         self._draws = axis_of(fit.sample, fit.draws, seed, smooth)
@@ -52,6 +54,8 @@ class Thresholds:
     def best(self, goal: Goal, prevalence: float | None, level: float) -> OperatingPoint:
         """Return the operating point of the threshold that best serves a goal."""
         tails = tail_probabilities(level)
+        if isinstance(goal, Requirement):
+            refuse_end(self._empirical, goal.measure, goal.least)
         optima = self._draws.optima(goal)
         chosen = self._choose(goal, optima)
         first, last = np.quantile(optima, tails, method="inverted_cdf")
@@ -64,7 +68,7 @@ class Thresholds:
             if (surplus := goal.surplus(*self._estimated_rates(chosen))) < 0:
                 raise DataError(
                     f"No threshold has an estimated {goal.name}. The nearest is "
-                    f"{rules.rule(self._sample, value)}, with {goal.least + surplus:.6g}."
+                    f"{rules.rule(self._sample, value)}, which falls short by {-surplus:.2g}."
                 )
         elif goal.gain(*self._estimated_rates(chosen)) <= max(0, goal.gain(1, 1)):
             notes += (_POINTLESS,)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy.integrate import quad
-from scipy.special import ndtr, ndtri
+from scipy.special import betaincinv, ndtr, ndtri
 
 import pyroc_stan as pr
 
@@ -59,6 +59,29 @@ def test_points_of_the_curve(binormal, kind):
     assert curve.iloc[[0, -1]].to_numpy().tolist() == [[0] * 4, [1] * 4]
     row = fit.curve(0.1, level=0.8).iloc[0]
     assert row.iloc[1:].tolist() == pytest.approx([*fit.sensitivity(0.9, 0.8).to_dict().values()])
+
+
+def test_the_ends_of_an_empirical_curve_run_from_0_to_jeffreys_limit(ca199):
+    top = ca199.sensitivity(1)  # 54 of 90 affected exceed every reference value
+    assert (top.estimate, top.lower) == (0.6, 0)
+    assert top.upper == pytest.approx(betaincinv(54.5, 36.5, 0.975), abs=0.005)
+    assert ca199.sensitivity(0.99999).upper == pytest.approx(top.upper, abs=0.005)
+    assert ca199.curve(0)["upper"].item() == ca199.curve()["upper"][1] == top.upper
+    bottom = ca199.specificity(1)  # none of 51 reference values is below every affected one
+    assert (bottom.estimate, bottom.lower) == (0, 0)
+    assert bottom.upper == pytest.approx(betaincinv(0.5, 51.5, 0.975), abs=0.005)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "expected"),
+    [
+        ((0.4444444, 0.4444444, 0.4444504), ("0.4444", "0.4444", "0.4445")),
+        ((0.8931, 0.8902, 0.8958), ("0.8931", "0.8902", "0.8958")),
+        ((0.99998, 0.99995, 0.99999), ("0.999980", "0.999950", "0.999990")),
+    ],
+)
+def test_digits_follow_the_width_but_stop_short_of_noise(numbers, expected):
+    assert pr.Estimate("Rate", *numbers, 0.95, np.zeros((1, 1))).as_text() == expected
 
 
 def test_a_bayesian_estimate_is_the_mean_with_equal_tails(binormal):

@@ -7,6 +7,7 @@ from scipy import optimize, stats
 from scipy.special import ndtr
 
 import pyroc_stan as pr
+from pyroc_stan.inputs.prepare import prepare_sample
 
 KINDS = ["ranks", "scores", "placements"]
 
@@ -163,6 +164,74 @@ def test_a_models_tail_claims_no_more_than_the_counts(binormal, kind):
     assert point.lr_positive.lower < 1
     assert point.ppv.lower < 0.1
     assert "widened" in point.notes[-1]
+
+
+def rounded(step, sign, dtype):
+    """Return the quantiles of the true groups, rounded to a step."""
+    z = stats.norm.ppf((np.arange(5000) + 0.5) / 5000)
+    marker = np.round(np.concatenate([z, 1.5 + 1.25 * z]) / step) * step
+    direction = "higher" if sign > 0 else "lower"
+    status = np.repeat([0, 1], 5000)
+    return prepare_sample(status, (sign * marker.round(6)).astype(dtype), direction=direction)
+
+
+@pytest.mark.parametrize("mle", [False, True])
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(("step", "dtype"), [(1, np.int64), (0.1, np.float32)])
+def test_a_rule_on_rounded_scores_flags_whole_cells(binormal, step, dtype, sign, mle):
+    sample = rounded(step, sign, dtype=dtype)
+    fit = binormal("scores", n=5000, sample=sample, mle=mle)
+    for threshold, cell in ((7 * step, 7 * step), (2 - step / 3, 2), (2, 2)):
+        point = fit.at_threshold(sign * round(threshold, 6))
+        rates = point.sensitivity.estimate, point.specificity.estimate
+        assert rates == pytest.approx(true_rates(cell - step / 2), abs=0.002)
+    table = fit.threshold_curve()
+    expected = true_rates(sign * table["threshold"].to_numpy() - step / 2)[0]
+    assert table["sensitivity"].to_numpy() == pytest.approx(expected, abs=0.002)
+    # The best continuous thresholds are 0.895, 1.282 and -0.102.
+    goals = {}, {"specificity": 0.9}, {"sensitivity": 0.9}
+    for goal, value in zip(goals, (1, 2, 0) if step == 1 else (0.9, 1.4, -0.1), strict=True):
+        best = fit.best_threshold(**goal)
+        assert best.threshold.estimate == pytest.approx(sign * value)
+        assert np.isin(best.threshold.draws, sample.values).all()
+        assert fit.at_threshold(best.threshold.estimate).sensitivity == best.sensitivity
+
+
+def test_an_unused_rating_has_a_cell_and_the_end_ratings_are_open(binormal):
+    sample = prepare_sample([0, 1] * 4, np.repeat([-1, 0, 2, 3], 2), counts=[20] * 8)
+    for observed in (True, False):
+        fit = binormal("scores", sample=sample, mle=True, observed=observed)
+        for threshold, edge in ((-1, -np.inf), (0, -0.5), (1, 0.5), (2, 1.5), (3.2, np.inf)):
+            found = fit.at_threshold(threshold).sensitivity.estimate
+            assert found == pytest.approx(true_rates(edge)[0], abs=0.001)
+    ratio = binormal("scores", sample=sample).at_threshold(-1).lr_negative  # 0 / 0
+    assert np.isnan(ratio.estimate)
+    assert ratio.lower < 0.01 < 100 < ratio.upper
+
+
+def test_mg_reproduces_hanley_and_mcneils_operating_points():
+    counts = [33, 6, 6, 11, 2, 3, 2, 2, 11, 33]
+    options = {"model": "mixture", "likelihood": "scores", "inference": "mle", "seed": 1}
+    fit = pr.fit([0] * 5 + [1] * 5, [1, 2, 3, 4, 5] * 2, counts=counts, **options)
+    assert fit.at_threshold(5).sensitivity.estimate == pytest.approx(33 / 51, abs=0.05)
+    assert fit.at_threshold(4).specificity.estimate == pytest.approx(45 / 58, abs=0.05)
+    assert fit.best_threshold().rule == "marker >= 4"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("measure", ["sensitivity", "specificity"])
+def test_a_model_refuses_100_percent(binormal, kind, measure):
+    fit = binormal(kind)
+    verb = fit.specificity if measure == "sensitivity" else fit.sensitivity
+    for call in (verb, fit.best_threshold):
+        with pytest.raises(ValueError, match=f"{measure}=0.99, or use model='empirical'"):
+            call(**{measure: 1})
+    assert verb(0).estimate == 1
+
+
+def test_an_unmet_requirement_gives_its_shortfall(binormal):
+    with pytest.raises(pr.DataError, match=r"falls short by \d"):
+        binormal().best_threshold(specificity=0.999999)
 
 
 def test_grades_are_named_and_never_halved(binormal):
