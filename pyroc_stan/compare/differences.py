@@ -24,11 +24,12 @@ from pyroc_stan.results.record import Draws, Floats
 
 @dataclass(frozen=True, eq=False)
 class Area:
-    """One side of a comparison."""
+    """One side of a comparison. An `exact` point is the data's own, not its draws' mean."""
 
     point: float
     draws: Floats
     errors: Floats | None = None  # each unit's influences on the AUC, for DeLong's test
+    exact: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,8 +73,19 @@ class Question:
         table.attrs.update(measure=measure, margin=self.margin, level=self.level, seed=self.seed)
         return table
 
+    def _centred(self, first: Area, second: Area) -> Floats:
+        """Return draws of the difference, without the pull of the pseudo-subjects.
+
+        They draw an area towards chance, and the more so the smaller its sample. Left in, that
+        would pass for evidence that the larger sample has the larger area.
+        """
+        one, other = ((area.draws - area.point) * area.exact for area in (first, second))
+        widest = self.partial.span if self.partial else 1.0
+        draws: Floats = first.draws - second.draws - np.median(one - other)
+        return draws.clip(-widest, widest)
+
     def _row(self, first: Area, second: Area) -> dict[str, float]:
-        difference, draws = first.point - second.point, first.draws - second.draws
+        difference, draws = first.point - second.point, self._centred(first, second)
         interval = summarise("Difference", draws, self.level, np.array(difference))
         z = math.nan
         if first.errors is not None and second.errors is not None:

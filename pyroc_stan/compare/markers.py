@@ -9,6 +9,7 @@ import pandas as pd
 
 from pyroc_stan.compare.differences import Area, Question, paired_areas
 from pyroc_stan.compare.groups import split_rows
+from pyroc_stan.compare.named import named_fits
 from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import gather, listing, match_name
 from pyroc_stan.inputs.prepare import prepare_rows
@@ -148,8 +149,7 @@ def compare_fits(
     0.053
     """
     question = Question.parse(fpr, tpr, scale, margin, level, seed)
-    if not isinstance(fits, Mapping) or not all(isinstance(f, RocFit) for f in fits.values()):
-        raise TypeError("fits must be a dict of fits by name, such as {'men': a, 'women': b}.")
+    fits = named_fits(fits, "compare_fits")
     if len(fits) < 2:
         raise ValueError("A comparison needs at least two fits.")
     for (first, one), (second, other) in combinations(fits.items(), 2):
@@ -166,7 +166,8 @@ def compare_fits(
         draws = question.measure(fit.draws)
         point = question.measure(fit.point or fit.draws).mean()
         # Shuffled, since fits with one seed have related draws.
-        areas[name] = Area(float(point), rng.permutation(np.resize(draws, size)))
+        shuffled = rng.permutation(np.resize(draws, size))
+        areas[name] = Area(float(point), shuffled, exact=fit.point is not None)
     return question.table(areas).drop(columns=["delong_z", "delong_p"])
 
 

@@ -89,7 +89,7 @@ def _comparable_terms(fits: dict[str, RocFit]) -> dict[str, Pointwise]:
         if not np.array_equal(terms[name].cells, terms[first].cells):
             raise ValueError(
                 f"{first!r} and {name!r} cannot be compared: they cut the data into different "
-                "categories. Fit both with the same categories and seed."
+                "categories. Fit both with the same categories, seed and sampler settings."
             )
     return terms
 

@@ -140,6 +140,40 @@ def test_independent_groups():
         assert row.upper - row.lower == pytest.approx(2 * 1.96 * error, rel=0.07)
 
 
+@pytest.mark.filterwarnings("ignore::pyroc_stan.DataWarning")
+@pytest.mark.parametrize("area", [{}, {"fpr": (0, 0.2), "scale": "mcclish"}])
+def test_a_smaller_sample_is_no_evidence_of_a_smaller_area(area):
+    status, small = np.repeat([0, 1], 210), np.arange(420) % 21 == 0
+    marker, options = np.arange(420.0), {"seed": 1, **area}
+    parts = {"small": small, "large": ~small}
+    fits = {k: pr.fit(status[i], marker[i], model="empirical", seed=1) for k, i in parts.items()}
+    for table in (
+        pr.compare_groups(status, marker, group=np.where(small, "a", "b"), **options),
+        pr.compare_fits(fits, **options),
+        pr.compare_markers(status, {"a": np.where(small, marker, np.nan), "b": marker}, **options),
+    ):
+        row = table.iloc[0]
+        assert (row.difference, row.prob_greater) == pytest.approx((0, 0.5), abs=0.001)
+        assert row.lower < -0.15
+
+
+def test_unequal_samples_of_one_population_favour_neither():
+    def fit(n, seed):
+        status = np.repeat([0, 1], n)
+        marker = np.random.default_rng([n, seed]).normal(2.33 * status)  # AUC 0.95
+        return pr.fit(status, marker, model="empirical", seed=seed, draws=300)
+
+    tables = [pr.compare_fits({"a": fit(10, i), "b": fit(500, i)}, seed=i) for i in range(60)]
+    assert pd.concat(tables)["prob_greater"].mean() == pytest.approx(0.5, abs=0.08)
+
+
+def test_a_difference_stays_within_what_areas_allow():
+    markers = {"right": np.arange(6), "wrong": -np.arange(6)}
+    for area, most in (({}, 1), ({"fpr": (0, 0.2)}, 0.2)):
+        row = pr.compare_markers([0, 0, 0, 1, 1, 1], markers, seed=1, **area).iloc[0]
+        assert (row.difference, row.upper) == pytest.approx((most, most))
+
+
 def test_groups_that_share_subjects_are_paired(pancreas):
     long = pancreas.reset_index().melt(["index", "status"], var_name="assay")
     row = pr.compare_groups("status", "value", long, group="assay", subject="index").iloc[0]
