@@ -14,7 +14,7 @@ def fit():
 
 
 def test_rows_hold_the_fits_and_their_priors(fit):
-    table = pr.robustness(fit, models=["empirical", "pcn"], widths=[0.02], level=0.8)
+    table = pr.robustness(fit, models=["empirical"], widths=[0.02], level=0.8)
     assert table.index.tolist() == [("pcn", 0.02), ("pcn", 1), ("empirical", 1)]
     assert table.loc[("pcn", 1), "lower"] == fit.auc(0.8).lower
     assert table.loc[("empirical", 1), "auc"] == pytest.approx(0.861438, abs=1e-6)
@@ -24,6 +24,25 @@ def test_rows_hold_the_fits_and_their_priors(fit):
         limits = table.loc[("pcn", width), ["prior_lower", "prior_upper"]].tolist()
         assert limits == pytest.approx(1 - ndtr(m) / 2, abs=0.02)
     assert table["problem"].tolist() == ["contradicts the data", "", ""]
+
+
+@pytest.mark.filterwarnings("ignore::pyroc_stan.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("options", "again"),
+    [({}, False), ({"likelihood": "placements"}, True), ({"priors": {"m_sd": 1}}, True)],
+)
+def test_the_fits_own_model_runs_again_if_the_fit_left_its_defaults(options, again):
+    data = pr.datasets.pancreas()
+    fit = pr.fit("status", "ca199", data, model="pcn", seed=1, chains=1, **options)
+    table = pr.robustness(fit, models=["pcn"], widths=[])
+    assert table.index.tolist() == [("pcn", 1), *[("pcn (default)", 1)] * again]
+    assert table["auc"].is_unique
+
+
+def test_repeated_subjects_leave_nothing_to_vary():
+    fit = pr.fit("status", "ca199", pr.datasets.pancreas(), subject=np.arange(141) // 2)
+    with pytest.raises(pr.DataError, match="nothing to vary"):
+        pr.robustness(fit)
 
 
 @pytest.mark.parametrize(
