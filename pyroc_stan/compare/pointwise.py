@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from pyroc_stan.models.categories import CATEGORIES, Ints, category_counts, category_cuts
-from pyroc_stan.models.request import make_request
 from pyroc_stan.results import polyline
 from pyroc_stan.results.axes import axis_of
 from pyroc_stan.results.record import Floats
@@ -56,13 +55,12 @@ def _of_scores(fit: RocFit) -> Pointwise:
 
 def _of_placements(fit: RocFit) -> Pointwise:
     """Only the affected subjects have a likelihood: that of their placement values' intervals."""
-    method = fit.method
-    given = {"likelihood": method.likelihood, "reference_model": method.reference_model}
-    request = make_request(method.model, method.seed, {**given, **method.settings})
-    data = request.recipe.inputs(fit.sample, request).data
-    start, end = (polyline.tpr_at(fit.draws.fpr, fit.draws.tpr, data[k]) for k in ("from", "to"))
-    share = np.maximum(end - start * (data["from"] > 0), _FLOOR)
-    return Pointwise(np.log(share), data["affected"], np.append(data["from"], data["to"]))
+    if fit.draws.placements is None:
+        raise ValueError("it does not record its placement values. Fit it again")
+    lower, upper, counts = fit.draws.placements[0, 0].T
+    start, end = (polyline.tpr_at(fit.draws.fpr, fit.draws.tpr, at) for at in (lower, upper))
+    share = np.maximum(end - start * (lower > 0), _FLOOR)
+    return Pointwise(np.log(share), counts.astype(np.int64), np.append(lower, upper))
 
 
 def _status_given_category(fit: RocFit, cuts: Ints, fpr: Floats, tpr: Floats) -> Pointwise:

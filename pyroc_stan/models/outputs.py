@@ -27,6 +27,10 @@ _STATS = {
 _ROUNDING = 1e-6
 
 
+def _placements(inputs: StanInputs) -> Floats:
+    return np.column_stack([inputs.data[name] for name in ("from", "to", "affected")])[None, None]
+
+
 def program_of(request: Request) -> Program:
     """Return the user's program, or else the family's own."""
     return request.program or Program.bundled(request.recipe.program)
@@ -51,6 +55,7 @@ def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
         threshold=inputs.to_units(threshold) if inputs.to_units and threshold is not None else None,
         position=output.get("position"),
         cuts=inputs.cuts if "position" in output else None,
+        placements=_placements(inputs) if request.reference_model else None,
         parameters=parameters,
         scalars=tuple(
             name

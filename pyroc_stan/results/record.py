@@ -90,6 +90,9 @@ class Draws:
     stats
         The sampler's columns: lp, diverging, tree_depth, n_steps, step_size, energy and
         acceptance_rate. Empty when the draws are independent.
+    placements
+        (1, 1, interval, 3), for the two-stage likelihood: the two ends of each interval of
+        placement values that was fitted, and the number of affected subjects in it.
     """
 
     auc: Floats
@@ -101,3 +104,4 @@ class Draws:
     parameters: Mapping[str, Floats] = field(default_factory=dict)
     scalars: tuple[str, ...] = ()
     stats: Mapping[str, Floats] = field(default_factory=dict)
+    placements: Floats | None = None

@@ -12,6 +12,7 @@ import pyroc_stan as pr
 from pyroc_stan.compare.pointwise import POINTWISE
 from pyroc_stan.inputs.prepare import prepare_sample
 from pyroc_stan.models.fitting import refit
+from pyroc_stan.models.request import make_request
 from pyroc_stan.results.record import Draws, Method
 
 # A concave family finds some subjects of an S-shaped marker very surprising.
@@ -90,6 +91,18 @@ def test_placement_fits_of_a_useless_marker_score_the_uniform_distribution(fits)
     assert table.loc["chance", "elpd"] == pytest.approx(affected @ np.log((reference + 1) / 501))
     with pytest.raises(ValueError, match="'ranks' and 'placements'"):
         pr.compare_models({"ranks": fits["pcn"], "placements": fit})
+
+
+@pytest.mark.filterwarnings("ignore::pyroc_stan.ConvergenceWarning")
+def test_placement_fits_are_scored_on_the_intervals_that_were_fitted(tmp_path):
+    options = {"likelihood": "placements", "reference_model": "dpm", "chains": 1, "draws": 100}
+    fit = pr.fit("status", "ca125", pr.datasets.pancreas(), model="pcn", seed=1, **options)
+    request = make_request("pcn", 1, options)
+    data = request.recipe.inputs(fit.sample, request).data
+    fit.save(tmp_path / "fit.nc")
+    terms = POINTWISE["placements"](pr.load(tmp_path / "fit.nc"))
+    assert terms.cells.tolist() == [*data["from"], *data["to"]]
+    assert terms.counts.tolist() == data["affected"].tolist()
 
 
 def test_an_unreliable_elpd_warns():
