@@ -16,7 +16,7 @@ VERSION = "2.39"
 COMPLETE = "complete"  # written last: a folder without this file is an interrupted install
 
 
-def install(prefix: Path) -> None:
+def install(prefix: Path, package: str = f"cmdstan {VERSION}.*") -> None:
     """Install into `prefix`, unless another process does so first."""
     downloads = prefix.with_name(f"{prefix.name}.downloads")
     with FileLock(f"{prefix}.lock"):
@@ -25,18 +25,18 @@ def install(prefix: Path) -> None:
         for leftover in (prefix, downloads):
             if leftover.exists():
                 shutil.rmtree(leftover)
-        asyncio.run(_fetch(prefix, downloads))
+        asyncio.run(_fetch(package, prefix, downloads))
         _escape_prefix_for_gcc(prefix)
         shutil.rmtree(downloads, ignore_errors=True)
         (prefix / COMPLETE).touch()
 
 
-async def _fetch(prefix: Path, downloads: Path) -> None:
+async def _fetch(package: str, prefix: Path, downloads: Path) -> None:
     import rattler
 
     records = await rattler.solve(
         ["conda-forge"],
-        [f"cmdstan {VERSION}.*"],
+        [package],
         gateway=rattler.Gateway(cache_dir=downloads / "index"),
         virtual_packages=rattler.VirtualPackage.detect(cache_dir=downloads / "system"),
     )
