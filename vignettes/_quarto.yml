@@ -21,6 +21,9 @@ format:
     html-math-method: mathml
     code-overflow: wrap
 
+crossref:
+  tbl-labels: alpha A # the papers' own tables have the numbers
+
 jupyter: python3
 execute:
   daemon: false

@@ -49,6 +49,7 @@ def write_reference():
     Builder(
         package="pyroc_stan",
         title="API reference",
+        renderer={"style": "markdown", "table_style": "description-list"},
         dir=str(HERE / "reference"),
         sections=[{"title": title, "contents": names} for title, names in sections.items()],
     ).build()
@@ -60,7 +61,8 @@ def quarto(*arguments):
     install.install(prefix, f"quarto {QUARTO}.*")
     script = activate(prefix, ActivationVariables(), Shell.bash).script
     command = ["bash", "-c", f'{script}\nexec quarto "$@"', "quarto", *arguments]
-    return subprocess.call(command, env=os.environ | {"QUARTO_PYTHON": sys.executable})
+    settings = {"QUARTO_PYTHON": sys.executable, "PYTHONWARNINGS": "ignore:IProgress not found"}
+    return subprocess.call(command, env=os.environ | settings)
 
 
 if __name__ == "__main__":

@@ -36,7 +36,9 @@ def usable_cores() -> int:
 
 def is_watched() -> bool:
     """Whether anyone would see a progress bar: in a terminal or a notebook, but not a worker."""
-    on_screen = (sys.stderr and sys.stderr.isatty()) or "ipykernel" in sys.modules
+    # Quarto runs a notebook's kernel too, but would print every redraw on its page.
+    notebook = "ipykernel" in sys.modules and "QUARTO_DOCUMENT_PATH" not in os.environ
+    on_screen = (sys.stderr and sys.stderr.isatty()) or notebook
     return on_screen and not _in_worker.get()
 
 
