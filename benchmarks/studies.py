@@ -56,7 +56,7 @@ def screen(file=None):
     print("Largest differences: {:.1e} in an AUC, {:.1e} in a standard error".format(*gaps))
 
 
-def noise(panels=1000, markers=200):
+def noise(panels=400, markers=100):
     """On pure noise, the false-discovery rate is the share of panels with any discovery."""
     rng = np.random.default_rng(1)
     kinds = {

@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     from pyroc_stan import stan as stan
     from pyroc_stan.checks.predictive import Check as Check
     from pyroc_stan.checks.robustness import robustness as robustness
-    from pyroc_stan.compare.models import compare_models as compare_models
     from pyroc_stan.compare.markers import compare_fits as compare_fits
     from pyroc_stan.compare.markers import compare_groups as compare_groups
     from pyroc_stan.compare.markers import compare_markers as compare_markers
+    from pyroc_stan.compare.models import compare_models as compare_models
     from pyroc_stan.errors import ConvergenceWarning as ConvergenceWarning
     from pyroc_stan.errors import DataError as DataError
     from pyroc_stan.errors import DataWarning as DataWarning
