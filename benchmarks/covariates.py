@@ -252,7 +252,9 @@ def speed(_):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (coverage, confounded, irrelevant, ordered, converge, speed)}
+    parts = {
+        part.__name__: part for part in (coverage, confounded, irrelevant, ordered, converge, speed)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("cases", nargs="*")

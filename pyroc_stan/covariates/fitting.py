@@ -15,10 +15,11 @@ from pyroc_stan.covariates.result import CovariateFit
 from pyroc_stan.covariates.table import Table
 from pyroc_stan.errors import DataError, DataWarning, ModelWarning, warn
 from pyroc_stan.inputs.sample import Sample
-from pyroc_stan.models import auto
 from pyroc_stan.models.arguments import check_choice, resolve_seed
+from pyroc_stan.models.auto import families_by_shape
 from pyroc_stan.models.bayes import Sampler, sample_until_converged
 from pyroc_stan.models.concavity import assess
+from pyroc_stan.models.contradictions import contradiction, direction_note
 from pyroc_stan.models.outputs import describe
 from pyroc_stan.models.recipe import Request
 from pyroc_stan.models.request import SAMPLER, make_request, refuse_others
@@ -85,7 +86,7 @@ def _check_sample(sample: Sample) -> None:
 
 def _choose_family(adjusted: Sample, table: Table, weakest: float) -> tuple[str, str]:
     """Choose as for a plain fit, from the residuals. To ask for an order favours concavity."""
-    model, reason = auto.choose_family(adjusted)
+    (model, *_), reason = families_by_shape(adjusted)
     if table.ordered:
         shape = assess(adjusted)
         if model != "spcn" and shape.informative and not shape.contradicted:
@@ -126,7 +127,7 @@ def _problems(fit: RocFit, table: Table, weakest: float) -> list[tuple[str, type
     found: list[tuple[str | None, type[Warning]]] = [
         (note, DataWarning) for note in _poor_overlap(table)
     ]
-    if fit.method.concave and (problem := auto.contradiction(fit)):
+    if fit.method.concave and (problem := contradiction(fit)):
         found.append((f"After adjustment: {problem}", ModelWarning))
     elif fit.method.concave and weakest < 0.5:
         note = (
@@ -135,7 +136,7 @@ def _problems(fit: RocFit, table: Table, weakest: float) -> list[tuple[str, type
         )
         found.append((note, ModelWarning))
     else:
-        found.append((auto.direction_note(fit), DataWarning))
+        found.append((direction_note(fit), DataWarning))
     return [(note, category) for note, category in found if note]
 
 

@@ -70,6 +70,11 @@ def _candidates(sample: Sample) -> tuple[tuple[str, ...], str]:
             f"{tied:.0%} of the pairs of a reference and an affected subject are tied at one "
             "value, where a smooth curve would be a guess."
         )
+    return families_by_shape(sample)
+
+
+def families_by_shape(sample: Sample) -> tuple[tuple[str, ...], str]:
+    """Return the families that the curve's shape allows, the smoothest first, and the reason."""
     shape = assess(sample)
     test = f"(p = {shape.p_value:.2g})"
     if shape.reversed:
