@@ -41,7 +41,7 @@ def category_cuts(sample: Sample, categories: int) -> Ints:
             best = np.argmin(np.abs(table - concordant[near]))
             chosen.append(near[best])
             last0, last1, kept = above0[near[best]], above1[near[best]], table[best]
-    return cuts[np.array(chosen, dtype=np.int64)]
+    return cuts[chosen or [len(cuts) // 2]]
 
 
 def _ideal_places(reference: Ints, affected: Ints, categories: int) -> NDArray[np.float64]:

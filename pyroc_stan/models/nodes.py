@@ -53,7 +53,8 @@ def curve_nodes(sample: Sample) -> Floats:
     return np.concatenate(
         [
             first - np.array([3.2, 2.4, 1.8, 1.3, 0.9, 0.6, 0.4, 0.24, 0.14, 0.06]),
-            np.linspace(first, 0, round(-first / 0.045), endpoint=False),
+            np.linspace(first, -2, round((-2 - first) / 0.034), endpoint=False),
+            np.linspace(-2, 0, 44, endpoint=False),
             np.linspace(0, 2, 30, endpoint=False),
             np.linspace(2, 3.2, 11, endpoint=False),
             [3.2, 3.35, 3.55, 3.8, 4.2],

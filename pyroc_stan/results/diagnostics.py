@@ -76,8 +76,8 @@ def convergence(draws: Draws) -> Convergence:
     r_hats, sizes = [], []
     with np.errstate(divide="ignore", invalid="ignore"):
         for chains in monitored(draws).values():
-            if draws.stats and np.ptp(np.quantile(chains, _TAILS)) < _CONSTANT:
-                continue  # an AUC of 1, to every figure that Stan writes
+            if draws.stats and np.quantile(np.abs(np.abs(chains - 0.5) - 0.5), 0.95) < _CONSTANT:
+                continue  # an AUC of 0 or 1, to every figure that Stan writes
             halves = _split(_several(chains))
             folded = np.abs(halves - np.median(halves))
             r_hats += [_r_hat(_normal_scores(halves)), _r_hat(_normal_scores(folded))]

@@ -10,7 +10,7 @@ from scipy import stats
 from scipy.special import ndtr
 
 import pyroc_stan as pr
-from pyroc_stan.errors import ModelWarning
+from pyroc_stan.errors import ModelWarning, collecting
 from pyroc_stan.models.fitting import refit
 from pyroc_stan.models.mixture_scores import Guide, cells
 from pyroc_stan.results.polyline import tpr_at
@@ -68,10 +68,10 @@ def test_default_priors_are_unit_free(model):
         ("spcn", {"likelihood": "placements", "reference_model": "dpm"}, 0.855),
     ],
 )
-@pytest.mark.filterwarnings("ignore::pyroc_stan.errors.ConvergenceWarning")
 def test_table_2_of_the_concave_paper(model, options, printed):
     short = {"chains": 2, "draws": 400, "adapt_delta": 0.9}  # these priors make spCN slow
-    fit = pr.fit(STATUS, np.log(CA199), model=model, priors="paper", seed=1, **short, **options)
+    with collecting():  # chains this short warn, but fix a mean to about 0.002
+        fit = pr.fit(STATUS, np.log(CA199), model=model, priors="paper", seed=1, **short, **options)
     # The paper's areas, but for PBN's, are means of the curve at 100 points from 0 to 1.
     grid_rule = np.append(0, fit.curve(np.linspace(0, 1, 100)[1:]).tpr).mean()
     area = fit.auc().estimate if model == "proper_binormal" else grid_rule
