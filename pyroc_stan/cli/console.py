@@ -14,7 +14,8 @@ import click
 from pyroc_stan.atomic import replacing
 from pyroc_stan.errors import StanError
 
-_ARGUMENT = re.compile(r"""`(\w+)`|`?\b(\w+)=(["']?)(\w+(?:\.\d+)?)\3`?""")
+# The last branch passes over quoted names and labels, which are the user's own text.
+_ARGUMENT = re.compile(r"""`(\w+)`|`?\b(\w+)=(["']?)(\w+(?:\.\d+)?)\3`?|(?<![\w=])'[^']*'""")
 
 
 class Command(click.Command):

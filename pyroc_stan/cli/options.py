@@ -120,7 +120,7 @@ def apply_grades(data: Any, markers: list[str], grades: str | None) -> None:
     from pyroc_stan.inputs.columns import match_name, tidy
     from pyroc_stan.inputs.marker import order_grades
 
-    order = [tidy(grade) for row in csv.reader([grades], skipinitialspace=True) for grade in row]
+    order = [tidy(grade) for grade in next(csv.reader([tidy(grades)], skipinitialspace=True))]
     for marker in markers:
         name = match_name(marker, list(data.columns))
         data[name] = order_grades(data[name], order)

@@ -45,7 +45,8 @@ def read_table(
     encoding
         Such as "cp1250", if text comes out garbled.
     missing
-        Further codes that mean "no value" in any column, such as 999 or "-".
+        Further codes that mean "no value" in any column, such as 999 or "-". In an SPSS or
+        Stata file, a code's label serves too.
     row_numbers
         Index the rows by their numbers in the file, which error messages then quote.
 
@@ -105,7 +106,7 @@ def _clean(table: pd.DataFrame, missing: list[str | float]) -> pd.DataFrame:
     names, table.columns = table.columns, pd.RangeIndex(table.shape[1])
     for j, dtype in enumerate(table.dtypes):
         if missing:
-            table[j] = _without(table[j], missing, mark)
+            table[j] = _without(table[j], missing, mark, labels.get(names[j], {}))
         if names[j] in labels:
             table[j] = apply_labels(table[j], labels[names[j]])
         elif dtype.kind == "O":
@@ -118,9 +119,13 @@ def _clean(table: pd.DataFrame, missing: list[str | float]) -> pd.DataFrame:
     return table
 
 
-def _without(column: pd.Series, codes: list[str | float], mark: DecimalMark) -> pd.Series:
+def _without(
+    column: pd.Series, codes: list[str | float], mark: DecimalMark, labels: dict[Any, str]
+) -> pd.Series:
     numbers = [number for number in read_numbers(codes, mark).numbers if number is not None]
     texts = set(map(fold, codes))
+    if labelled := [code for code, label in labels.items() if fold(label) in texts]:
+        column = column.mask(column.isin(labelled))
     if column.dtype.kind != "O":
         return column.mask(column.isin(numbers))
     distinct = column.dropna().unique().tolist()

@@ -38,7 +38,18 @@ def find_header(head: Grid, header: int | None = None) -> int:
         wide = 2 * len(used & rows[i].keys()) > len(used)
         return wide, not remark, len(words[i]), has_numbers and i > 0 and not rows[i - 1]
 
-    return max((i for i, row in enumerate(rows) if row), key=merit)
+    best = max((i for i, row in enumerate(rows) if row), key=merit)
+    return _first_of_stacked(rows, best)
+
+
+def _first_of_stacked(rows: Sequence[dict[int, str]], best: int) -> int:
+    """Return the header of an earlier table with these names, so that its rows are not lost."""
+    names = {fold(cell) for cell in rows[best].values() if _is_word(cell)}
+    for i, row in enumerate(rows[:best]):
+        has_rows = any(len(later) > 1 for later in rows[i + 1 : best])
+        if has_rows and len(names.intersection(map(fold, row.values()))) > 1:
+            return i
+    return best
 
 
 def used_columns(head: Grid) -> set[int]:

@@ -33,25 +33,33 @@ def _empirical(fit: RocFit) -> list[str]:
     variance = "Obuchowski's variance for clustered data" if clustered else "DeLong's variance"
     return [
         "We used the empirical ROC curve, with ties at half credit.",
+        _choice(fit.method),
         f"The AUC's interval uses {variance}, on the logit scale; the others come from "
         f"{fit.method.draws:,} Bayesian-bootstrap replicates{' of whole subjects' * clustered}.",
     ]
+
+
+def _choice(method: Method) -> str:
+    return f"The model was chosen from the data. {method.reason}" * bool(method.reason)
 
 
 def _modelled(method: Method) -> list[str]:
     settings = "".join(f"; {name} {value:g}" for name, value in method.settings.items())
     source = _LIKELIHOODS.get(method.likelihood or "", "the data").format(method.reference_model)
     model = f"We fitted the {method.model} model ({method.title}{settings}) to {source}"
-    choice = f"The model was chosen from the data. {method.reason}" * bool(method.reason)
+    choice = _choice(method)
+    priors = f"The priors were: {'; '.join(method.prior_text)}." * bool(method.prior_text)
+    curves = "posterior" if priors else "simulated"  # an irregular likelihood needs a posterior
     if method.inference == "mle":
         return [
             f"{model}, by maximum likelihood.",
-            f"Intervals come from {method.chains * method.draws:,} simulated curves.",
+            f"Intervals come from {method.chains * method.draws:,} {curves} curves.",
+            priors,
         ]
     return [
         f"{model}, by Bayesian inference in Stan.",
         choice,
-        f"The priors were: {'; '.join(method.prior_text)}." * bool(method.prior_text),
+        priors,
         f"The No-U-Turn sampler ran {method.chains} chain{'s' * (method.chains > 1)} of "
         f"{method.draws:,} draws, after {method.warmup:,} of warm-up.",
         "Estimates are posterior means, or medians for ratios and thresholds.",

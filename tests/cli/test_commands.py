@@ -180,3 +180,17 @@ def test_a_saved_table_holds_no_formula(study):
 def test_setup_compiles_a_model():
     (program,) = as_json("setup spcn")["programs"]
     assert Path(program).is_file()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "'level=low' (2 rows), 'level=high' (2 rows). Say which one is affected with --pos"),
+        (["--grades", "a,\nb"], "not among its grades"),
+    ],
+)
+def test_a_message_keeps_the_users_text(tmp_path, options, message):
+    path = tmp_path / "data.csv"
+    path.write_text("s,x\nlevel=low,1\nlevel=low,2\nlevel=high,3\nlevel=high,4\n")
+    arguments = ["fit", str(path), "--status", "s", "--marker", "x", *options]
+    assert message in CliRunner().invoke(main, arguments).stderr

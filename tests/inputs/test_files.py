@@ -225,6 +225,24 @@ def test_a_workbook_is_measured_before_it_is_loaded(workbook, monkeypatch):
         read_table(path)
 
 
+@pytest.mark.parametrize("second", ["\ns,x\n", "Site B\nS,X,note\n"])
+def test_a_second_table_never_displaces_the_first(read, second):
+    table = read("s,x,\n0,1\n0,3\n1,2\n1,5\n" + second + "0,2,a\n0,4,a\n1,7,a\n1,8,a\n")
+    assert table.x[:4].astype(int).tolist() == [1, 3, 2, 5]
+    with pytest.raises(DataError, match="must have two labels"):
+        prepare_sample("s", "x", table)
+
+
+def test_a_missing_code_may_be_named_by_its_label(tmp_path):
+    import pyreadstat
+
+    labels = {"x": {1: "low", 2: "high", 9: "Not assessed"}}
+    path = tmp_path / "data.sav"
+    table = pd.DataFrame({"s": [0, 0, 1], "x": [1, 9, 2]})
+    pyreadstat.write_sav(table, str(path), variable_value_labels=labels)
+    assert read_table(path, missing="not assessed").x.cat.codes.tolist() == [0, -1, 1]
+
+
 def test_an_untidy_sheet_gives_the_tidy_table(workbook):
     rows = [["Ward 3"], [], HEADER, ROWS[0], [None, "1 200"], [], ["décès ", "3,25"], ROWS[3]]
     path = workbook(

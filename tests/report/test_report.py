@@ -119,3 +119,10 @@ def test_a_failed_write_leaves_the_old_file(fit, tmp_path, monkeypatch):
 def test_only_a_page_can_be_replaced(fit, tmp_path):
     with pytest.raises(ValueError, match=r"must end in \.html"):
         fit.report(tmp_path / "data.csv")
+
+
+def test_the_methods_say_why_the_default_became_empirical(tmp_path):
+    fit = pr.fit([0, 0, 0, 1, 1, 1], [0, 0, 1, 0, 1, 1], seed=1)
+    assert fit.model == "empirical"
+    page = Page(fit.report(tmp_path / "a.html"))
+    assert f"The model was chosen from the data. {fit.method.reason}" in page.text
