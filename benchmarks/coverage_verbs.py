@@ -4,6 +4,7 @@
 
 Each replicate has two normal markers with correlation 0.8 in both groups. The first is fitted,
 and the two are compared. Replicate i takes seed i, for its data and for its fit.
+A Stan fit is one chain of 800 draws.
 """
 
 import argparse
@@ -34,7 +35,8 @@ def replicate(seed: int, options: argparse.Namespace) -> dict[str, object]:
     def roc(fpr: float) -> float:
         return ndtr((shifts[0] + ndtri(fpr)) / options.sd)
 
-    fit = pr.fit(status, first, model=options.model, seed=seed)
+    one_chain = {} if options.model == "empirical" else {"chains": 1, "draws": 800}
+    fit = pr.fit(status, first, model=options.model, seed=seed, **one_chain)
     best = fit.best_threshold()
     threshold = best.threshold.estimate
     pair = pr.compare_markers(status, {"first": first, "second": second}, seed=seed).iloc[0]
