@@ -82,6 +82,11 @@ class Curves:
             f"are stated for {subject}. Others take the threshold with the same specificity: "
             "see at(...).best_threshold(specificity=...)."
         )
+        others = f", and at the same specificity for other {adjusted}" * bool(adjusted)
+        average = (
+            "The sensitivity is an average over the affected subjects' "
+            f"{', '.join(table.names[i] for i in free)}. For one subject's, use at(...)."
+        )
         beyond = "At these covariates the marker lies beyond its observed values."
         return replace(
             self.method,
@@ -89,7 +94,8 @@ class Curves:
             covariates=None if table.formula == "1" else table.formula,
             ordered=table.ordered and f"{table.ordered}: {' < '.join(table.levels[-1])}",
             condition=", ".join(filter(None, parts)),
-            threshold_condition=f"at {subject}" if subject else None,
+            threshold_condition=f"at {subject}{others}" if subject else None,
+            threshold_note=average if free else None,
             threshold_refusal=None if draws.cuts is not None and draws.cuts.size else beyond,
             notes=(*notes, *[note] * bool(adjusted)),
         )

@@ -4,30 +4,24 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from pyroc_stan.covariates import pilot
 from pyroc_stan.covariates.curves import Curves
 from pyroc_stan.covariates.design import Design
 from pyroc_stan.covariates.families import REGRESSIONS
 from pyroc_stan.covariates.problem import Problem, Regression, even_cuts
 from pyroc_stan.covariates.result import CovariateFit
+from pyroc_stan.covariates.support import choose_family, problems, weigh
 from pyroc_stan.covariates.table import Table
-from pyroc_stan.errors import DataError, DataWarning, ModelWarning, warn
+from pyroc_stan.errors import DataError, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.arguments import check_choice, resolve_seed
-from pyroc_stan.models.auto import families_by_shape
 from pyroc_stan.models.bayes import Sampler, sample_until_converged
-from pyroc_stan.models.concavity import assess
-from pyroc_stan.models.contradictions import contradiction, direction_note
 from pyroc_stan.models.outputs import describe
 from pyroc_stan.models.recipe import Request
 from pyroc_stan.models.request import SAMPLER, make_request, refuse_others
-from pyroc_stan.results.rocfit import RocFit
 
 CATEGORIES = 20
 _ONLY = {"likelihood": "ranks", "inference": "bayes"}
-_OUTSIDE = 0.1  # the share of the affected that may lie beyond the reference group's range
 
 
 def fit_table(
@@ -39,12 +33,11 @@ def fit_table(
     _check_sample(sample)
     design = Design(table)
     x, curve_x, _ = design(table.columns)
+    _check_priors(given.get("priors"), design)
     trend, rough = pilot.choose_trend(sample, table, x)
-    adjusted = pilot.rank_sample(sample, table, rough.residual)[0]
-    weakest = [pilot.weakest_auc(table, rough.residual, curve_x, errors) for errors in (-2, 2)]
-    reason = None
+    evidence, reason = weigh(sample, table, rough, curve_x), None
     if model == "auto":
-        model, reason = _choose_family(adjusted, table, weakest[0])
+        model, reason = choose_family(evidence, table)
     request = replace(make_request(model, seed, given, REGRESSIONS), reason=reason)
     ranked = pilot.rank_sample(sample, table, trend.removed(sample, table, x))[0]
     cuts = even_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
@@ -52,10 +45,10 @@ def fit_table(
         raise DataError("With covariates the marker must fall into at least three categories.")
     regression = Regression(table, trend, cuts, request.family.concave, _notes(sample, trend))
     fit = _sample(Problem(sample, regression, design), request, rough)
-    problems = _problems(RocFit(adjusted, fit.method, fit.draws), table, weakest[1])
-    for note, category in problems:
+    found = problems(fit, evidence, table)
+    for note, category in found:
         warn(note, category)
-    return fit.noted([note for note, _ in problems])
+    return fit.noted([note for note, _ in found])
 
 
 def _checked(model: str, given: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -84,19 +77,17 @@ def _check_sample(sample: Sample) -> None:
         )
 
 
-def _choose_family(adjusted: Sample, table: Table, weakest: float) -> tuple[str, str]:
-    """Choose as for a plain fit, from the residuals. To ask for an order favours concavity."""
-    (model, *_), reason = families_by_shape(adjusted)
-    if table.ordered:
-        shape = assess(adjusted)
-        if model != "spcn" and shape.informative and not shape.contradicted:
-            return "spcn", f"The data do not contradict concave curves (p = {shape.p_value:.2g})."
-    elif model == "spcn" and weakest <= 0.5:
-        return "mixture", (
-            "At some covariate values the marker is not clearly better than chance, and a "
-            "concave model would assume it is."
-        )
-    return model, reason
+def _check_priors(priors: Any, design: Design) -> None:
+    """Refuse a prior on effects that this fit does not have."""
+    needs = (
+        (("step_sd",), design.step_names, "an ordered factor"),
+        (("effect_sd", "spread_effect_sd"), design.curve.names, "covariates"),
+        (("location_sd", "log_scale_sd"), design.reference.names, "reference covariates"),
+    )
+    for names, columns, what in needs:
+        if isinstance(priors, Mapping) and not columns:
+            given = {name: priors[name] for name in names if name in priors}
+            refuse_others(given, (), f"a fit without {what}")
 
 
 def _sample(problem: Problem, request: Request, rough: pilot.Pilot) -> CovariateFit:
@@ -120,34 +111,3 @@ def _notes(sample: Sample, trend: pilot.Trend) -> tuple[str, ...]:
             "the marker's operating points.",
         )
     return ()
-
-
-def _problems(fit: RocFit, table: Table, weakest: float) -> list[tuple[str, type[Warning]]]:
-    """Say what the data contradict or cannot support. `fit` has the residuals as its sample."""
-    found: list[tuple[str | None, type[Warning]]] = [
-        (note, DataWarning) for note in _poor_overlap(table)
-    ]
-    if fit.method.concave and (problem := contradiction(fit)):
-        found.append((f"After adjustment: {problem}", ModelWarning))
-    elif fit.method.concave and weakest < 0.5:
-        note = (
-            "At some covariate values the marker runs the other way, but a concave model cannot "
-            "give an AUC below 0.5. model='mixture' assumes no shape."
-        )
-        found.append((note, ModelWarning))
-    else:
-        found.append((direction_note(fit), DataWarning))
-    return [(note, category) for note, category in found if note]
-
-
-def _poor_overlap(table: Table) -> list[str]:
-    notes = []
-    for name, labels, column in zip(table.names, table.levels, table.columns.T, strict=True):
-        low, high = np.quantile(column[~table.affected], [0, 1])
-        outside = np.average((column < low) | (column > high), weights=table.count * table.affected)
-        if not labels and outside > _OUTSIDE:
-            notes.append(
-                f"{outside:.0%} of the affected have {name} outside the reference group's range, "
-                f"{low:g} to {high:g}. The adjustment extrapolates for them."
-            )
-    return notes

@@ -14,6 +14,8 @@ from typing import Any
 import formulaic
 import numpy as np
 from formulaic.errors import FormulaicError
+from formulaic.parser import DefaultFormulaParser
+from formulaic.parser.types import ASTNode
 from formulaic.transforms import TRANSFORMS
 
 from pyroc_stan.errors import DataError
@@ -90,7 +92,23 @@ def _terms(text: object) -> Any:
         raise DataError(f"{wanted}.")
     if "1" not in map(str, terms):
         raise DataError(f"The model needs its intercept, which {text!r} removes.")
+    _check_powers(DefaultFormulaParser().get_ast(text))
     return terms
+
+
+def _check_powers(node: Any) -> None:
+    """Refuse a power of one term. A power crosses terms, so it would leave that one as it is."""
+    if not isinstance(node, ASTNode) or not node.args:
+        return
+    base, power = node.args[0], node.args[-1]
+    if node.operator.symbol in ("**", "^") and not isinstance(base, ASTNode):
+        name = base if base.kind.value == "python" or str(base).isidentifier() else f"`{base}`"
+        raise DataError(
+            f"In a formula, {name}{node.operator.symbol}{power} means just {name}. "
+            f"For the power, write I({name}**{power})."
+        )
+    for argument in node.args:
+        _check_powers(argument)
 
 
 def _read_code(code: str, variables: list[str], factors: set[str]) -> None:

@@ -80,7 +80,7 @@ def choose_trend(sample: Sample, table: Table, x: Floats) -> tuple[Trend, Pilot]
     trends, reference = [Trend("ranks", np.zeros(x.shape[1]))], ~table.affected
     if x.shape[1] and not heavily_tied(sample):
         for scale in ("values", "logs")[: 1 + bool(sample.values.min() > 0)]:
-            with suppress(DataError):  # grades and censored values have no distances
+            with suppress(DataError):  # grades have no distances
                 scores = _scores(sample, scale)[table.value[reference]]
                 trends.append(Trend(scale, _huber(x[reference], scores, table.count[reference])))
     fits = [(trend, _pilot(trend.removed(sample, table, x), table, x)) for trend in trends]
@@ -91,7 +91,8 @@ def _scores(sample: Sample, scale: str) -> Floats:
     if scale == "ranks":
         return -np.arange(len(sample.values), dtype=np.float64)
     values = np.log(sample.values) if scale == "logs" else sample.values
-    return standard_scores(replace(sample, values=values), "A trend").values
+    # Few are censored, or the marker would be heavily tied. They count as at their limit.
+    return standard_scores(replace(sample, values=values, below=None, above=None), "A trend").values
 
 
 def rank_sample(sample: Sample, table: Table, scores: Floats) -> tuple[Sample, Ints]:
@@ -118,6 +119,21 @@ def weakest_auc(table: Table, residual: Floats, curve_x: Floats, errors: float) 
     fitted = share @ beaten + x @ (share * beaten @ x)
     variance = share @ (beaten - fitted) ** 2 * (1 + (x**2).sum(axis=1)) * (1 / n0 + 1 / n1)
     return float(quantile(fitted + errors * np.sqrt(variance), share, 0.05))
+
+
+def stage_aucs(table: Table, residual: Floats, curve_x: Floats) -> tuple[Floats, Floats]:
+    """Return each stage's rough AUC, holding `curve_x` at its mean, and their covariance."""
+    affected, count = table.affected, table.count[table.affected]
+    beaten = _shares(residual, table.count * ~affected)[affected]
+    stage, stages = table.columns[affected, -1].astype(np.int64), len(table.levels[-1])
+    columns, root = np.hstack([np.eye(stages)[stage], curve_x[affected]]), np.sqrt(count)
+    solver = np.linalg.pinv(columns * root[:, None])
+    fit = solver @ (root * beaten)
+    # One subject's worth of a useless marker's variance keeps a tiny stage from looking certain.
+    squares = np.bincount(stage, count * (beaten - columns @ fit) ** 2) + 1 / 12
+    variance = squares / np.bincount(stage, count)
+    from_affected = solver[:stages] * variance[stage] @ solver[:stages].T
+    return fit[:stages], from_affected + np.diag(variance / table.count[~affected].sum())
 
 
 def quantile(values: Floats, weights: Any, at: Any) -> Any:

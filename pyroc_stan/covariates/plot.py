@@ -24,8 +24,9 @@ def plot_auc(fit: CovariateFit, level: float, **options: Any) -> p9.ggplot:
             p9.geom_pointrange(p9.aes(ymin="lower", ymax="upper"), color=style.BLUE),
             p9.scale_x_discrete(limits=table["value"].tolist(), labels=labels),
         ]
-    fixed = ", ".join(f"{key} = {value}" for key, value in (options.get("at") or {}).items())
-    others = len(fit.regression.table.names) > 1 + len(options.get("at") or {})
+    names, setting = fit.regression.table.names, fit._kept() | fit._setting(options.get("at") or {})
+    setting.pop(names.index(name), None)
+    fixed, others = fit._curves.problem.design.describe(setting), len(names) > 1 + len(setting)
     key = [
         f"At {fixed}." * bool(fixed),
         "Other covariates are as among the affected." * others,

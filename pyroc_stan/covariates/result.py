@@ -16,7 +16,7 @@ from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import match_name
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.results.estimate import summarise, tabulate
-from pyroc_stan.results.frozen import frozen
+from pyroc_stan.results.frozen import ReadOnlyDict, frozen
 from pyroc_stan.results.record import Draws, Method
 from pyroc_stan.results.rocfit import RocFit
 
@@ -38,12 +38,19 @@ class CovariateFit(RocFit):
     """
 
     regression: Regression
+    _fixed: Mapping[str, float]  # this curve's setting, by name
 
     def __init__(
-        self, sample: Sample, method: Method, draws: Draws, point: None, regression: Regression
+        self,
+        sample: Sample,
+        method: Method,
+        draws: Draws,
+        point: None,
+        regression: Regression,
+        fixed: Mapping[str, float],
     ) -> None:
         super().__init__(sample, method, draws, point)
-        vars(self).update(regression=frozen(regression))
+        vars(self).update(regression=frozen(regression), _fixed=ReadOnlyDict(fixed))
 
     @classmethod
     def of(
@@ -52,24 +59,25 @@ class CovariateFit(RocFit):
         """Return the fit that holds one setting's curve."""
         sample, regression = curves.problem.sample, curves.problem.regression
         method = curves.described(setting, draws, (*notes, *regression.notes))
-        fit = cls(sample, method, draws, None, regression)
+        fixed = {regression.table.names[index]: entry for index, entry in setting.items()}
+        fit = cls(sample, method, draws, None, regression, fixed)
         vars(fit).update(_curves=curves)
         return fit
 
     def at(self, /, **covariates: Any) -> "CovariateFit":
         """Return the curve at given values of the covariates, such as ``at(age=60)``.
 
-        It is averaged over any that are left out, as they are among the affected.
+        Values that this curve already has are kept, unless given anew. It is averaged over the
+        remaining covariates, as they are among the affected.
         """
         if not covariates:
             raise ValueError(f"at() needs a value of {' or '.join(self.regression.table.names)}.")
-        setting = self._setting(covariates)
+        setting = self._kept() | self._setting(covariates)
         return self._curve(setting, self._extrapolations([setting]))
 
     def adjusted(self) -> "CovariateFit":
         """Return the adjusted curve: the mean of the affected subjects' own curves."""
-        condition = self._curves.described({}, self.draws, ()).condition
-        return self if condition == self.method.condition else self._curve({}, [])
+        return self._curve({}, []) if self._fixed else self
 
     def auc_by(
         self,
@@ -87,7 +95,7 @@ class CovariateFit(RocFit):
         values
             By default its levels, or a grid over the range that both groups cover.
         at
-            Values of other covariates. The rest are averaged over, as by `at`.
+            Values of other covariates, added to this curve's own. The rest are averaged over.
         """
         table, design = self.regression.table, self._curves.problem.design
         name = match_name(covariate or table.ordered or table.names[0], table.names, "covariate")
@@ -99,7 +107,7 @@ class CovariateFit(RocFit):
         shown = list(values)
         if not shown:
             raise ValueError("values must hold at least one value.")
-        settings = [fixed | {index: design.encode(index, value)} for value in shown]
+        settings = [self._kept() | fixed | {index: design.encode(index, value)} for value in shown]
         self._extrapolations(settings)
         areas = np.moveaxis(self._curves.areas(settings, self.draws.parameters), -1, 0)
         rows = [summarise("AUC", area, level).to_dict() for area in areas]
@@ -158,10 +166,10 @@ class CovariateFit(RocFit):
         """Return the adjusted fit with notes that every curve of it will carry."""
         regression = replace(self.regression, notes=(*notes, *self.regression.notes))
         method = replace(self.method, notes=(*notes, *self.method.notes))
-        return CovariateFit(self.sample, method, self.draws, None, regression)
+        return CovariateFit(self.sample, method, self.draws, None, regression, self._fixed)
 
     def _parts(self) -> dict[str, Any]:
-        return super()._parts() | {"regression": self.regression}
+        return super()._parts() | {"regression": self.regression, "fixed": dict(self._fixed)}
 
     @cached_property
     def _curves(self) -> Curves:
@@ -171,6 +179,10 @@ class CovariateFit(RocFit):
     def _curve(self, setting: Setting, notes: Sequence[str]) -> "CovariateFit":
         draws = self._curves.draws(setting, self.draws.parameters)
         return self.of(self._curves, setting, replace(draws, stats=self.draws.stats), notes)
+
+    def _kept(self) -> Setting:
+        names = self.regression.table.names
+        return {names.index(name): entry for name, entry in self._fixed.items()}
 
     def _setting(self, covariates: Mapping[str, Any]) -> Setting:
         names, design = self.regression.table.names, self._curves.problem.design

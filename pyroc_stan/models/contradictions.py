@@ -25,7 +25,13 @@ def _other_way(sample: Sample) -> str:
 
 def contradiction(fit: RocFit) -> str | None:
     """Say how the data contradict a model, if they do."""
-    auc, variance, *sizes = sample_auc(fit.sample)
+    advice = "The default, model='auto' under ranks, assumes less."
+    return concavity_note(fit) or misfit_note(fit, advice)
+
+
+def concavity_note(fit: RocFit) -> str | None:
+    """Say so if the model is concave and the data do not support that."""
+    auc = sample_auc(fit.sample)[0]
     advice = f"The empirical AUC is {auc:.3f}; model='auto' assumes no more than the data allow."
     if fit.method.concave:
         shape = assess(fit.sample)
@@ -41,11 +47,17 @@ def contradiction(fit: RocFit) -> str | None:
                 "The data do not show that the marker beats chance, but a concave model assumes "
                 f"so: its interval cannot include 0.5. {advice}"
             )
+    return None
+
+
+def misfit_note(fit: RocFit, advice: str) -> str | None:
+    """Say so if the model's AUC is far from the sample's."""
+    auc, variance, *sizes = sample_auc(fit.sample)
     # A smooth curve may add up to half the tied pairs, and a prior about one subject's worth.
     slack = 2 * math.sqrt(variance) + tied_share(fit.sample) / 2 + 1 / min(sizes)
     if abs(fit.auc().estimate - auc) > slack:
         return (
             f"This model's AUC, {fit.auc().estimate:.3f}, is far from the empirical {auc:.3f}: it "
-            "does not fit these data. The default, model='auto' under ranks, assumes less."
+            f"does not fit these data. {advice}"
         )
     return None

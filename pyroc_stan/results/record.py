@@ -44,6 +44,8 @@ class Method:
         The formula, and the ordered factor with its levels.
     condition, threshold_condition
         Whom the curve and its thresholds are for, such as "at age = 60".
+    threshold_note
+        What a reader of any of its operating points must know.
     """
 
     model: str
@@ -69,6 +71,7 @@ class Method:
     ordered: str | None = None
     condition: str | None = None
     threshold_condition: str | None = None
+    threshold_note: str | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -158,6 +158,8 @@ class Thresholds:
         table = rules.observed_table(self._sample, value)
         if self._extrapolates and not table.to_numpy().all():
             notes += (_EMPTY_CELL,)
+        if self._method.threshold_note:
+            notes += (self._method.threshold_note,)
         return OperatingPoint(
             rule=" ".join(filter(None, [rules.rule(self._sample, value), self._condition])),
             criterion=criterion,

@@ -59,6 +59,9 @@ def test_a_formula_can_only_do_arithmetic(formula):
         ("aeg", "Did you mean 'age'"),
         ("age + y", "is the marker"),
         ("age + I(age / 12)", "collinear"),
+        ("age + age**2", r"write I\(age\*\*2\)"),
+        ("sex * age^2", r"write I\(age\*\*2\)"),
+        ("log(age) ** 2", r"write I\(log\(age\)\*\*2\)"),
         ("log(age - 50)", "not finite at age"),
         ("C(age)", "120 levels"),
         ("bs(age, df=25)", "too few"),
@@ -88,6 +91,33 @@ def test_bad_formulas_are_named(data, formula, message):
 def test_what_does_not_apply_is_refused(data, options):
     with pytest.raises(ValueError, match=r"must be one of|not apply"):
         pr.fit("status", "y", data, covariates="age", **options)
+
+
+@pytest.mark.parametrize("formula", ["(age + sex)**2", "age + sex + I(age**2)"])
+def test_powers_that_mean_something_are_kept(formula):
+    assert parse(formula).variables == ("age", "sex")
+
+
+@pytest.mark.parametrize(
+    "prior", ["step_sd", "effect_sd", "spread_effect_sd", "location_sd", "log_scale_sd"]
+)
+def test_a_prior_for_an_absent_effect_is_refused(data, prior):
+    terms = {"covariates": "age"} if prior == "step_sd" else {"ordered": "stage"}
+    with pytest.raises(ValueError, match=f"{prior} does not apply"):
+        pr.fit("status", "y", data, model="binormal", priors={prior: 1}, **terms)
+
+
+def test_one_censored_value_leaves_the_trend_as_it_was():
+    rng = np.random.default_rng(1)
+    age = rng.uniform(20, 80, 1000)
+    y = (0.15 * age + rng.lognormal(size=1000)).round(3)
+    trends = []
+    for marker in (y, np.where(y == y.min(), f"<{np.unique(y)[1]}", y.astype(str))):
+        sample, table = table_of({"status": np.arange(1000) % 2, "y": marker, "age": age}, "age")
+        trends.append(pilot.choose_trend(sample, table, Design(table)(table.columns)[0])[0])
+    assert sample.below is not None
+    assert [trend.scale for trend in trends] == ["values", "values"]
+    np.testing.assert_allclose(trends[1].slopes, trends[0].slopes, rtol=0.01)
 
 
 def test_data_that_the_model_cannot_take_are_refused(data):

@@ -93,6 +93,28 @@ def test_thresholds_follow_the_covariates(fit):
     assert np.log(usual.threshold.estimate) == pytest.approx(3 + ndtri(0.9), abs=0.12)
 
 
+def test_an_averaged_sensitivity_is_not_given_as_one_subjects(fit):
+    for curve, free in ((fit, "age, sex"), (fit.at(sex="F"), "age")):
+        point = curve.best_threshold(specificity=0.9)
+        assert point.rule.endswith(f", and at the same specificity for other {free}")
+        assert f"an average over the affected subjects' {free}." in point.notes[-1]
+    assert "average" not in str(fit.at(age=60, sex="F").best_threshold(specificity=0.9))
+
+
+def test_a_curve_keeps_its_setting(fit, tmp_path):
+    old, both = fit.at(age=75), fit.at(age=75, sex="F")
+    old.save(tmp_path / "old.nc")
+    for curve in (old, pr.load(tmp_path / "old.nc"), pickle.loads(pickle.dumps(old))):
+        assert curve.at(sex="F").auc() == both.auc()
+    pd.testing.assert_frame_equal(old.auc_by("sex"), fit.auc_by("sex", at={"age": 75}))
+    pd.testing.assert_frame_equal(old.auc_by("age", [40]), fit.auc_by("age", [40]))
+    caption = old.plot("auc", covariate="sex").labels.caption
+    assert "At age = 75." in caption
+    assert "Other covariates" not in caption
+    assert both.at(age=40).method.condition == "at age = 40, sex = F"
+    assert both.adjusted().auc() == fit.auc()
+
+
 def test_effects_are_in_the_covariates_own_units(fit):
     effects = fit.effects()["estimate"]
     assert effects["reference location", "age"] == pytest.approx(0.05, abs=0.004)
@@ -162,6 +184,15 @@ def test_ordered_curves_are_concave_and_ordered_in_every_draw(staged):
     assert (pr.compare_fits(curves, seed=1)["prob_greater"] == 0).all()
     assert fit.plot("auc").data["value"].tolist() == list(curves)
     assert not fit.check().model_contradicted
+
+
+def test_levels_given_backwards_are_warned_of_and_noted(staged):
+    backwards = staged.assign(
+        stage=-staged["stage"].cat.codes, y=staged["y"] + (staged["stage"] == "III")
+    )
+    with pytest.warns(pr.ModelWarning, match="Are the levels reversed") as caught:
+        fit = pr.fit("status", "y", backwards, ordered="stage", model="binormal", **QUICK)
+    assert set(fit.at(stage=-1).method.notes) & {str(each.message) for each in caught}
 
 
 def test_values_of_covariates_are_checked(fit):
