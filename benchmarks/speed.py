@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,7 @@ from sklearn.metrics import roc_auc_score
 
 import pyroc_stan as pr
 from pyroc_stan.inputs.prepare import prepare_sample
+from pyroc_stan.models.families import FAMILIES
 from pyroc_stan.models.outputs import stan_data
 from pyroc_stan.models.request import make_request
 
@@ -185,7 +187,7 @@ def scaling(seeds):
         rows = []
         for seed in seeds:
             data = simulated(seed, n)
-            fit, _, wall = timed(lambda: pr.fit(*data, model=model, seed=seed))  # noqa: B023
+            fit, _, wall = timed(partial(pr.fit, *data, model=model, seed=seed))
             auc, delong = fit.auc(), pr.fit(*data, model="empirical")
             error = np.sqrt(delong.auc_variance())
             width = (auc.upper - auc.lower) / (2 * ndtri(0.975) * error)
@@ -203,14 +205,35 @@ def scaling(seeds):
     print(f"auto and its band, 1,000,000 a group: peak memory {python('-c', code)[1]:.0f} MB")
 
 
-GROUPS = {job.__name__: job for job in (concave, mixture, band, mg, empirical, start_up, scaling)}
+def models(seeds):
+    """CPU time of every other model, on binormal scores shifted to be positive. One seed."""
+    for model, family in FAMILIES.items():
+        for likelihood, recipe in family.recipes.items():
+            for inference in recipe.engines:
+                if (model, likelihood) == ("spcn", "ranks"):
+                    continue  # see scaling
+                options = {"model": model, "likelihood": likelihood, "inference": inference}
+                times = []
+                for rows in (100, 100_000):
+                    status = np.arange(rows) % 2
+                    marker = np.random.default_rng(seeds[0]).normal(10 + status)
+                    times.append(timed(partial(pr.fit, status, marker, seed=1, **options))[1])
+                print(
+                    f"{model}, {likelihood}, {inference}: {times[0]:.1f} CPU s at 100 rows, "
+                    f"{times[1]:.1f} at 100,000",
+                    flush=True,
+                )
+
+
+JOBS = concave, mixture, band, mg, empirical, start_up, scaling, models
+GROUPS = {job.__name__: job for job in JOBS}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("groups", nargs="*", default=GROUPS, help=", ".join(GROUPS))
     parser.add_argument("--seeds", type=int, default=3)
     given = parser.parse_args()
-    pr.stan.setup(["spcn", "pcn", "mixture", "mixture_scores"])
+    pr.stan.setup()
     pr.fit(*simulated(0, 50), model="mixture", likelihood="scores", inference="mle")  # imports
     print(f"{'job | peer':<58}{'ours':>9}{'peer':>9} {'':<7}{'ratio':>9} (range)")
     for group in given.groups:

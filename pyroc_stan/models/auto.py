@@ -16,7 +16,7 @@ from pyroc_stan.models.bayes import fit_bayes
 from pyroc_stan.models.concavity import assess
 from pyroc_stan.models.empirical import DRAWS, fit_empirical
 from pyroc_stan.models.request import SAMPLER, make_request, refuse_others
-from pyroc_stan.results.diagnostics import convergence, convergence_problem
+from pyroc_stan.results.diagnostics import convergence
 from pyroc_stan.results.rocfit import RocFit
 
 _LARGE = 5000  # subjects in the smaller group
@@ -48,7 +48,7 @@ def fit_auto(sample: Sample, seed: int, given: Mapping[str, Any]) -> RocFit:
         request = replace(make_request(model, seed, settings), reason=reason)
         with collecting() as held:
             fit = fit_bayes(sample, request)
-        if (fault := _fault(fit, tuned=bool(request.sampler))) is None:
+        if (fault := _fault(fit, converged=not held, tuned=bool(request.sampler))) is None:
             for warning in held:
                 warn(str(warning), type(warning))
             return fit
@@ -91,11 +91,11 @@ def families_by_shape(sample: Sample) -> tuple[tuple[str, ...], str]:
     return ("mixture",), reason
 
 
-def _fault(fit: RocFit, tuned: bool) -> str | None:
+def _fault(fit: RocFit, converged: bool, tuned: bool) -> str | None:
     """Say why a fit should give way. A user who tunes the sampler is warned about it instead."""
-    if not tuned and convergence_problem(fit.draws):
+    if not (converged or tuned):
         return "did not converge"
-    if not convergence(fit.draws).r_hat < _UNREADABLE_R_HAT:
+    if not converged and not convergence(fit.draws).r_hat < _UNREADABLE_R_HAT:
         return None
     sample, auc = fit.sample, fit.auc().estimate
     empirical = fit_empirical(sample, fit.method.seed).auc(_ONE_STANDARD_ERROR)

@@ -66,13 +66,14 @@ def sample_until_converged(
     """Run again with smaller steps or longer chains if need be, keeping the user's `fixed`."""
     sampler = replace(start, **fixed)
     draws = attempt(sampler)
-    for _ in range(_RETRIES):
+    retries = _RETRIES
+    while problem := convergence_problem(draws):
         harder = replace(sampler.harder(draws), **fixed)
-        if (harder.adapt_delta, harder.draws) == (sampler.adapt_delta, sampler.draws):
+        unchanged = (harder.adapt_delta, harder.draws) == (sampler.adapt_delta, sampler.draws)
+        if unchanged or not retries:
+            warn(problem, ConvergenceWarning)
             break
-        sampler, draws = harder, attempt(harder)
-    if problem := convergence_problem(draws):
-        warn(problem, ConvergenceWarning)
+        sampler, draws, retries = harder, attempt(harder), retries - 1
     return draws, sampler
 
 
