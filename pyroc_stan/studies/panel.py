@@ -37,7 +37,7 @@ class Panel:
         self._repeated = {name for name, count in Counter(names).items() if count > 1}
         # A data frame's rows must be those of the status.
         rows = data.index.to_series() if isinstance(data, pd.DataFrame) else None
-        self._roles: dict[str, Any] = gather(data, **roles, markers=rows)
+        self._roles = dict[str, Any](gather(data, **roles, markers=rows))
         self._roles.pop("markers", None)
         taken = {column.name for column in self._roles.values()}
         taken = {name for name in names if str(name) in taken}
