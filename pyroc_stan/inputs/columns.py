@@ -4,6 +4,7 @@ import difflib
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ def listing(items: Sequence[str], total: int | None = None, most: int = 8) -> st
 
 def quote(value: object) -> str:
     """Show one cell in a message."""
+    if isinstance(value, int) and value.bit_length() > 200:
+        return f"{Decimal(value):.3g}"
     if not isinstance(value, str):
         return str(value)
     return repr(str(value) if len(value) <= 60 else value[:57] + "...")
@@ -67,7 +70,16 @@ def suggestion(name: object, names: Iterable[object]) -> str:
 
 
 def distinct_values(column: pd.Series) -> tuple[NDArray[np.intp], list[Any]]:
-    """Return each row's index into the distinct values (-1 if missing), and those values."""
+    """Return each row's index into the distinct values (-1 if missing), and those values.
+
+    Beside numbers, true and false become words, or they could not be told from 1 and 0.
+    """
+    if column.dtype == object and pd.api.types.infer_dtype(column).startswith("mixed"):
+        flags = np.array([isinstance(cell, bool | np.bool_) for cell in column], dtype=bool)
+        if flags.any() and not all(
+            fold(cell) in MISSING_FOLDED for cell in column[~flags].dropna()
+        ):
+            column = column.mask(flags, column.astype(str).str.upper().to_numpy())
     try:
         codes, distinct = pd.factorize(column)
     except TypeError as error:
@@ -91,9 +103,13 @@ def match_name(name: object, names: Sequence[Any], kind: str = "column") -> Any:
             f"{listing([quote(known) for known in found])}. Rename all but one."
         )
     if not found:
+        numbers = any(isinstance(n, str) and re.fullmatch(r"[<>-]?[\d.,]+", n) for n in names)
+        hint = " If these are data, the file lacks a header row: add the names at its top."
         raise DataError(
             f"There is no {kind} {quote(name)}.{suggestion(name, names)} "
             f"The {kind}s are {listing([quote(known) for known in names], most=20)}."
+            + hint
+            * (numbers and kind == "column")
         )
     return found[0]
 

@@ -6,12 +6,14 @@ import io
 import re
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from itertools import islice
 from typing import Any
 
 import charset_normalizer
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pyroc_stan.errors import DataError
 from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_SPELLINGS, quote
@@ -19,6 +21,7 @@ from pyroc_stan.inputs.layout import (
     HEAD_COLUMNS,
     HEAD_ROWS,
     Grid,
+    check_header,
     find_header,
     name_columns,
     strip_text,
@@ -49,6 +52,7 @@ def read_delimited(
     content = _as_utf8(content, encoding)
     separator, head = _read_head(content)
     start = find_header(head, header)
+    check_header(head, start, header)
     names, rows = _match_widths(head, start, separator)
     check_size(rows=lines - start - 1, columns=len(names))
     mark = decimal or _file_mark(rows, separator)
@@ -167,7 +171,7 @@ def _parse(
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = parse()
-        again = _inexact_columns(body)
+        again = [*_inexact_columns(body), *_respelled_columns(body, parse)]
         return parse(dtype=dict.fromkeys(again, object), low_memory=False) if again else body
     except UnicodeError as error:
         raise DataError(NOT_TEXT.format(error)) from None
@@ -182,9 +186,33 @@ def _inexact_columns(body: pd.DataFrame) -> list[Any]:
     """Return the columns with rounded integers, or that only some chunks took for text."""
     floats = body.select_dtypes("float")
     sizes = np.abs(floats.to_numpy())
-    rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < 2**64)).any(axis=0)]
+    rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < np.inf)).any(axis=0)]
     objects = [j for j, dtype in body.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
-    return [*rounded, *(j for j in objects if "mixed" in pd.api.types.infer_dtype(body[j]))]
+    kinds = {j: pd.api.types.infer_dtype(body[j]) for j in objects}
+    return [*rounded, *(j for j in objects if kinds[j].startswith(("mixed", "integer")))]
+
+
+def _respelled_columns(body: pd.DataFrame, parse: Callable[..., pd.DataFrame]) -> list[Any]:
+    """Return the columns in which different cells gave the same number, or digits infinity."""
+    numbers = body.select_dtypes("number")
+    values = numbers.to_numpy(np.float64).T
+    ordered = np.sort(values)
+    repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
+    doubted = repeats & ((values != 0) & (values != 1)).any(axis=1)
+    doubted |= np.isinf(values).any(axis=1)
+    if not doubted.any():
+        return []
+    names, values = numbers.columns[doubted], values[doubted]
+    written = parse(dtype="S20", na_filter=False)[names].to_numpy().T
+    return list(names[list(map(_respelled, values, written))])
+
+
+def _respelled(numbers: NDArray[np.float64], written: NDArray[np.bytes_]) -> bool:
+    codes, distinct = pd.factorize(numbers)
+    example = np.empty(len(distinct) + 1, written.dtype)
+    example[codes] = written
+    overflowed = any(b"inf" not in cell.lower() for cell in written[np.isinf(numbers)])
+    return overflowed or bool(((written != example[codes]) & (codes >= 0)).any())
 
 
 def _has_padding(content: bytes, separator: str) -> bool:

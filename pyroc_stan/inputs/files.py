@@ -14,7 +14,7 @@ from pyroc_stan.inputs.delimited import read_delimited
 from pyroc_stan.inputs.labelled import READERS, apply_labels, read_labelled
 from pyroc_stan.inputs.layout import HEAD_ROWS
 from pyroc_stan.inputs.limits import check_size
-from pyroc_stan.inputs.numerals import DecimalMark, exact_array, read_numbers
+from pyroc_stan.inputs.numerals import DecimalMark, exact_array, merges, read_numbers
 from pyroc_stan.inputs.workbook import SIGNATURES, read_workbook
 
 
@@ -32,7 +32,8 @@ def read_table(
 
     The separator, the decimal mark and the header's row are found from the file. A column
     that is not plainly numbers, such as one with "<0.5" or an ambiguous "1,200", stays text:
-    `fit` interprets it, or says what is wrong, only if it is used.
+    `fit` interprets it, or says what is wrong, only if it is used. So does one with
+    cells that may be different IDs but are the same number, such as 1.1 and 1.10, or 007 and 7.
 
     Parameters
     ----------
@@ -142,12 +143,16 @@ def _from_text(column: pd.Series, mark: DecimalMark) -> pd.Series:
     """Return a column of text as numbers, if it plainly is that."""
     for rows in (HEAD_ROWS, None):  # the first rows rule out most columns
         codes, distinct = distinct_values(column.iloc[:rows])
-        if any(isinstance(cell, str) and cell[:1] in "<>≤≥" for cell in distinct):
+        if any(isinstance(cell, str) and cell.startswith(tuple("<>≤≥")) for cell in distinct):
             return column
         read = read_numbers(distinct, mark)
-        if read.words.any() or any(read.bounds):
+        if read.words.any() or any(read.bounds) or merges(distinct, read.numbers):
             return column
-    return column if read.unclear.any() else _from_numbers(read.numbers, codes, column.index)
+    if read.unclear.any():
+        return column
+    numbers = _from_numbers(read.numbers, codes, column.index)
+    long = any(isinstance(n, int) and abs(n) > EXACT_INTEGERS for n in read.numbers)
+    return column.where(numbers.notna()) if long and numbers.dtype.kind == "f" else numbers
 
 
 def _from_numbers(numbers: list[Any], codes: Any, index: pd.Index) -> pd.Series:

@@ -1,5 +1,6 @@
 """Find a table among the titles, notes and empty rows of a text file or a sheet."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +8,14 @@ from typing import Any
 import pandas as pd
 
 from pyroc_stan.errors import DataError
-from pyroc_stan.inputs.columns import MISSING_FOLDED, MISSING_SPELLINGS, fold, label_text
+from pyroc_stan.inputs.columns import (
+    MISSING_FOLDED,
+    MISSING_SPELLINGS,
+    fold,
+    label_text,
+    listing,
+    quote,
+)
 from pyroc_stan.inputs.numerals import take_apart
 
 Grid = Sequence[Sequence[Any]]
@@ -50,6 +58,29 @@ def _first_of_stacked(rows: Sequence[dict[int, str]], best: int) -> int:
         if has_rows and len(names.intersection(map(fold, row.values()))) > 1:
             return i
     return best
+
+
+def check_header(head: Grid, start: int, header: int | None) -> None:
+    """Refuse a header that was found, not given, and that looks like the rows beneath it."""
+    names = [label_text(cell) for cell in head[start][:HEAD_COLUMNS]]
+    filled = list(filter(None, names))
+    numbered = filled == [str(j) for j in range(len(filled))]  # as pandas names columns
+    if header is not None or numbered or not any(map(take_apart, names)):
+        return
+    for j, name in enumerate(names):
+        beneath = (_form(row[j]) for row in head[start + 1 :] if j < len(row))
+        if _is_word(name) and _form(name) not in beneath:
+            return
+    raise DataError(
+        f"It has no header row: row {start + 1} holds data, not column names "
+        f"({listing([quote(name) for name in filled])}). Add a row of names at the top. "
+        f"If these are the names, set `header` to {start + 1}."
+    )
+
+
+def _form(cell: object) -> str:
+    """Return what the cells of one column have in common, such as "p0" for P001 and P17."""
+    return re.sub(r"\d+", "0", fold(cell))
 
 
 def used_columns(head: Grid) -> set[int]:

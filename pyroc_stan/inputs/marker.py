@@ -1,6 +1,6 @@
 """Turn a marker's column into numbers that rank exactly as the data do."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,9 +20,15 @@ from pyroc_stan.inputs.columns import (
     tidy,
     value_labels,
 )
-from pyroc_stan.inputs.numerals import DecimalMark, exact_array, read_numbers
+from pyroc_stan.inputs.numerals import DecimalMark, exact_array, read_numbers, too_large
 
 BOUNDS = ("", "<", "<=", ">", ">=")
+_NOT_MEASUREMENTS: dict[str, Callable[[Any], bool]] = {
+    "numbers too large to compute with": too_large,
+    "TRUE or FALSE where a number should be": lambda cell: (
+        isinstance(cell, str) and fold(cell) in ("true", "false")
+    ),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,6 +164,12 @@ def _read_cells(column: pd.Series) -> Marker:
     read = read_numbers(distinct, DecimalMark(*column.attrs.get("decimal", ".")))
     # Missing rows have the code -1, so each table ends with their entry.
     if read.words.any():
+        for cause, test in _NOT_MEASUREMENTS.items():
+            if (wrong := np.array([*map(test, distinct), False])).any():
+                raise DataError(
+                    f"The marker {name!r} has {cause}: {cells(column, wrong[codes])}. "
+                    "Correct these cells, or leave them empty if the value is missing."
+                )
         found = cells(column, np.append(read.words, False)[codes])
         if any(
             n is not None and not word for n, word in zip(read.numbers, read.words, strict=True)

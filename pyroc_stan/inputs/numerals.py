@@ -1,6 +1,9 @@
 """Read numbers as laboratories write them: "1,5", "1 200", "< 0.5", "≥1000"."""
 
+import math
 import re
+import sys
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_FOLDED, fold
+from pyroc_stan.inputs.columns import EXACT_INTEGERS, MISSING_FOLDED, fold, label_text
 
 SIGNS = str.maketrans(
     {"\u2212": "-", "\u2013": "-", "\u2019": "'", "\uff1c": "<", "\uff1e": ">", "\uff0e": "."}
@@ -25,6 +28,7 @@ NUMERAL = {
     )
     for mark, other in (".,", ",.")
 }
+NOT_DIGITS = re.compile(r"[.,]0$|\D")  # software writes 5 as 5.0
 UNGROUP = {".": str.maketrans("", "", ",' "), ",": str.maketrans(",", ".", ".' ")}
 
 
@@ -50,7 +54,7 @@ class Numbers:
 
     numbers: list[Any]  # None where missing or unreadable
     bounds: list[str]
-    words: NDArray[np.bool_]  # not a number at all
+    words: NDArray[np.bool_]  # not a number at all, or too large to be held as one
     unclear: NDArray[np.bool_]  # a number, but which depends on the decimal mark
 
 
@@ -97,7 +101,21 @@ def read_numbers(values: Sequence[Any], decimal: DecimalMark | None = None) -> N
     for i, cell in readable.items():
         if not unclear[i]:
             numbers[i], bounds[i] = _number(cell.numeral.translate(UNGROUP[mark])), cell.bound
+            if numbers[i] in (math.inf, -math.inf) and too_large(values[i]):
+                numbers[i], words[i] = None, True
     return Numbers(numbers, bounds, words, unclear)
+
+
+def merges(values: Sequence[Any], numbers: Sequence[Any]) -> bool:
+    """Tell whether values with different digits, such as 007 and 7, were read as one number."""
+    spellings = defaultdict(list)
+    for value, number in zip(values, numbers, strict=True):
+        spellings[number].append(value)
+    return any(
+        len({NOT_DIGITS.sub("", label_text(value)) for value in same}) > 1
+        for number, same in spellings.items()
+        if len(same) > 1 and number is not None
+    )
 
 
 def exact_array(numbers: Sequence[Any], floats: bool = False) -> NDArray[Any]:
@@ -117,7 +135,18 @@ def exact_array(numbers: Sequence[Any], floats: bool = False) -> NDArray[Any]:
     return np.array([nudged[n] for n in numbers])
 
 
+def too_large(value: Any) -> bool:
+    """Tell whether a value is a finite number that no float can hold."""
+    if isinstance(value, str):
+        cell = take_apart(value)
+        digits = cell.numeral.translate(UNGROUP[cell.marks[0]]) if cell else "0"
+        return "inf" not in digits and math.isinf(float(digits))
+    return isinstance(value, int) and abs(value) > sys.float_info.max
+
+
 def _is_number(value: object) -> bool:
+    if too_large(value):
+        return False
     return hasattr(value, "as_integer_ratio") or isinstance(value, np.integer | np.bool_)
 
 

@@ -8,9 +8,16 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pyroc_stan.errors import DataError, DataWarning, warn
-from pyroc_stan.inputs.columns import MISSING_FOLDED, cells, gather, suggestion, tidy
+from pyroc_stan.inputs.columns import (
+    MISSING_FOLDED,
+    cells,
+    distinct_values,
+    gather,
+    label_text,
+    suggestion,
+)
 from pyroc_stan.inputs.marker import Marker, censor, read_marker
-from pyroc_stan.inputs.numerals import read_numbers
+from pyroc_stan.inputs.numerals import DecimalMark, read_numbers
 from pyroc_stan.inputs.sample import Clusters, Direction, Sample
 from pyroc_stan.inputs.status import Status, split_groups
 
@@ -120,10 +127,12 @@ def _read_counts(column: pd.Series, needed: Flags) -> Ints:
     if column.dtype.kind in "iuf":
         counts = column.to_numpy(dtype=np.float64, na_value=np.nan)
     else:
-        read = read_numbers(column.astype(object).where(column.notna(), "").tolist())
-        counts = np.full(len(column), -1.0)
+        codes, distinct = distinct_values(column)
+        read = read_numbers([*distinct, ""], DecimalMark(*column.attrs.get("decimal", ".")))
+        counts = np.full(len(distinct) + 1, -1.0)
         plain = ~(read.words | read.unclear) & (np.array(read.bounds) == "")
         counts[plain] = np.array(read.numbers, dtype=object)[plain].astype(np.float64)
+        counts = counts[codes]
     counts = np.where(np.isnan(counts) & ~needed, 0, counts)
     wrong = ~(np.isfinite(counts) & (counts >= 0) & (counts == np.floor(counts)))
     if wrong.any():
@@ -139,9 +148,18 @@ def _read_counts(column: pd.Series, needed: Flags) -> Ints:
 def _read_subjects(column: pd.Series, needed: Flags) -> Ints:
     codes, distinct = pd.factorize(column)
     if distinct.dtype.kind not in "biuf":
-        names = [tidy(name) for name in distinct.tolist()]
+        names = [label_text(name) for name in distinct.tolist()]
         known = [None if name.casefold() in MISSING_FOLDED else name for name in names]
         codes = pd.factorize(np.array([*known, None], dtype=object))[0][codes]
+    elif distinct.dtype.kind == "f":
+        ids = distinct.to_numpy(getattr(distinct.dtype, "numpy_dtype", None))
+        rounded = np.append(np.spacing(abs(ids)) > 1, False)[codes] & column.duplicated().to_numpy()
+        if rounded.any():
+            raise DataError(
+                f"The subject column {column.name!r} holds long IDs as numbers that have lost "
+                f"their last digits, so different subjects may share one: "
+                f"{cells(column, rounded)}. Store the IDs as text."
+            )
     if (wrong := needed & (codes < 0)).any():
         raise DataError(
             f"The subject column {column.name!r} has no ID in some rows: {cells(column, wrong)}."

@@ -17,7 +17,14 @@ from python_calamine import (
 
 from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import listing, match_name, quote
-from pyroc_stan.inputs.layout import HEAD_ROWS, find_header, name_columns, strip_text, used_columns
+from pyroc_stan.inputs.layout import (
+    HEAD_ROWS,
+    check_header,
+    find_header,
+    name_columns,
+    strip_text,
+    used_columns,
+)
 from pyroc_stan.inputs.limits import check_size
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -40,6 +47,7 @@ def read_workbook(content: bytes, sheet: str | int | None, header: int | None) -
     except (CalamineError, zipfile.BadZipFile) as error:
         raise DataError(f"It is not a readable workbook ({error}).") from None
     start = find_header(grid[:HEAD_ROWS], header)
+    check_header(grid[:HEAD_ROWS], start, header)
     for (top, left), (bottom, right) in merged:
         if top > start and left == right < len(grid[start]):  # one status or ID for several rows
             for row in grid[top + 1 : bottom + 1]:

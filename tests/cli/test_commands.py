@@ -61,6 +61,14 @@ def test_a_fit_prints_as_it_does_in_python(study):
     assert "ca199 >= 37" in text
 
 
+def test_subject_ids_are_text(study):
+    for name, ids in (("text.csv", "S{}"), ("study.csv", "1.{}")):  # 1.1 and 1.10 among them
+        study.assign(id=[ids.format(row // 2) for row in study.index]).to_csv(name, index=False)
+    command = f"{QUICK} --subject id --seed 1"
+    assert run(command).stdout == run(command.replace("study", "text")).stdout
+    assert "51 rows of 26 subjects" in run(command).stdout
+
+
 def test_json_has_the_results():
     result = as_json(f"{QUICK} --summary --threshold 37 --threshold youden --prevalence 0.1")
     assert result["auc"]["estimate"] == pytest.approx(0.861438, abs=1e-6)

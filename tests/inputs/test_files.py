@@ -332,3 +332,104 @@ def test_a_damaged_spss_file_is_explained(tmp_path):
     (tmp_path / "data.sav").write_text(CSV)
     with pytest.raises(DataError, match="not a readable SPSS"):
         read_table(tmp_path / "data.sav")
+
+
+IDS = [
+    ["1.1", "1.10", "1.2", "2.1"],
+    ["007", "7", "07", "8"],
+    ["1E2", "100", "10E1", "8"],
+    [str(2**53 + k) for k in range(4)],
+    [str(10**25 + k) for k in range(3)] + ["0.5"],
+    [str(10**60 + k) for k in range(4)],
+    [str(10**400 + k) for k in range(4)],
+]
+
+
+@pytest.mark.parametrize("ids", IDS, ids=lambda ids: ids[1][:30])
+def test_ids_that_differ_as_written_are_different_subjects(read, workbook, ids):
+    rows = [["id", "s", "x"], *([ids[k // 2], k // 4, k] for k in range(8)), [None, None, None]]
+    text = "".join(",".join(str(c) * (c is not None) for c in row) + "\n" for row in rows)
+    german = text.replace(",", ";").replace(".", ",")
+    for table in (read(text), read(german), read_table(workbook(Data=rows))):
+        clusters = prepare_sample("s", "x", table, subject="id").clusters
+        assert clusters.subject.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_ids_are_told_apart_far_down_a_file(read):
+    table = read("id,s\n" + "1.1,0\n" * 300 + "1.10,1\n")
+    assert table.id.unique().tolist() == ["1.1", "1.10"]
+
+
+def test_an_id_typed_as_text_and_as_a_number_is_one_subject(workbook):
+    rows = [[7, 0, 1], ["7", 0, 2], ["007", 0, 3], [8, 1, 4], [9, 1, 5]]
+    table = read_table(workbook(Data=[["id", "s", "x"], *rows]))
+    assert prepare_sample("s", "x", table, subject="id").clusters.subject.tolist()[:3] == [0, 0, 1]
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(workbook):
+    table = read_table(
+        workbook(Data=[["id", "s", "x"], *([10**17 + k, k % 2, k] for k in range(6))])
+    )
+    with pytest.raises(DataError, match="lost their last digits"):
+        prepare_sample("s", "x", table, subject="id")
+
+
+def test_a_number_written_in_two_ways_is_still_one_value(read):
+    table = read("s;x;n;y\n0;1,5;2;5\n0;1,50;02;5,0\n1;2,25;1;0,50\n1;02,25;3;0,50\n")
+    sample = prepare_sample("s", "x", table, counts="n")
+    assert (sample.values.tolist(), sample.reference.tolist()) == ([2.25, 1.5], [0, 4])
+    assert table.y.tolist() == [5, 5, 0.5, 0.5]
+
+
+@pytest.mark.parametrize("flag", [False, True])
+def test_true_or_false_among_numbers_is_named(workbook, read, flag):
+    rows = [["s", "x"], [0, 0], [0, 1], [1, flag], [1, 2.5], [1, 3]]
+    text = "".join(f"{s},{x}\n" for s, x in rows)
+    for table in (read_table(workbook(Data=rows), row_numbers=True), read(text, row_numbers=True)):
+        with pytest.raises(DataError, match=rf"TRUE or FALSE .*{flag}'? \(row 4\)\."):
+            prepare_sample("s", "x", table)
+        with pytest.raises(DataError, match=rf"whole numbers.*{flag}'? \(row 4\)"):
+            prepare_sample("s", [1, 2, 3, 4, 5], table, counts="x")
+
+
+def test_true_and_false_serve_as_a_status_or_as_a_whole_marker(workbook):
+    rows = [[False, False], [0, False], [0, True], [True, True], [1, True], [1, "NA"]]
+    with pytest.warns(DataWarning, match="Left out 1 of 6"):
+        sample = prepare_sample("s", "x", read_table(workbook(Data=[["s", "x"], *rows])))
+    assert (sample.reference.tolist(), sample.affected.tolist()) == ([1, 2], [2, 0])
+
+
+@pytest.mark.parametrize(("first", "digits"), [(1, 400), (1.5, 400), (1, 5000)])
+def test_a_number_too_large_to_hold_matters_only_where_it_is_used(read, first, digits):
+    table = read(f"s,x,y\n0,{first},1\n0,2,2\n1,{'9' * digits},3\n1,4,4\n", row_numbers=True)
+    assert prepare_sample("s", "y", table).values.tolist() == [4, 3, 2, 1]
+    for x in (table.x, [1, 2, 10**400, 4]):
+        with pytest.raises(DataError, match=r"too large.*\(row [24]\)"):
+            prepare_sample("s", x, table)
+        with pytest.raises(DataError, match="whole numbers"):
+            prepare_sample("s", "y", table, counts=x)
+        with pytest.raises(DataError, match="two labels"):
+            prepare_sample(x, "y", table)
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[0, 1.5], [0, 2.5], [1, 3.5]],
+        [["P01", "case", "<0.5"], ["P02", "control", 2.5], ["P10", "case", 3.5]],
+        [["Ward 3"], ["case", "NA", 7], ["control", 2, 8], ["case", 3, 9]],
+    ],
+)
+def test_a_missing_header_row_is_named(read, workbook, rows):
+    text = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    with pytest.raises(DataError, match="no header row"):
+        read(text)
+    with pytest.raises(DataError, match="no header row"):
+        read_table(workbook(Data=rows))
+
+
+def test_a_header_that_may_be_data_is_questioned_only_when_a_name_is_not_found(read):
+    assert read("0,1\n0,2.5\n1,3.5\n")["1"].tolist() == [2.5, 3.5]
+    assert read("400,410\n0,2.5\n1,3.5\n", header=1)["410"].tolist() == [2.5, 3.5]
+    with pytest.raises(DataError, match="lacks a header row"):
+        prepare_sample("s", "x", read("Ann,0,1.5\nBob,0,2.5\nCy,1,3.5\n"))
