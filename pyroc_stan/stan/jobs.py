@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,11 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _in_worker = ContextVar("in_worker", default=False)
+
+if "ipykernel" in sys.modules:
+    # CmdStanPy will import this, which in a notebook asks for widgets that no bar here uses.
+    with warnings.catch_warnings(action="ignore"):
+        import_module("tqdm.auto")
 
 
 @contextmanager

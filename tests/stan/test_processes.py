@@ -116,3 +116,19 @@ def test_after_a_killed_compile_two_first_fits_at_once_succeed(start, empty_cach
     assert start(**empty_cache).communicate() == first
     assert (built / "stan_model").stat().st_mtime_ns == compiled_at
     assert {path: path.stat().st_mtime_ns for path in (cmdstan / "src").rglob("*")} == before
+
+
+def test_a_notebook_without_widgets_is_not_asked_for_them():
+    notebook = (
+        "import sys, unittest.mock as mock; sys.modules.update("
+        "dict.fromkeys(['IPython', 'ipykernel', 'ipykernel.zmqshell'], mock.Mock()), "
+        "ipywidgets=None); import {}"
+    )
+    alone, ours = (
+        subprocess.run(
+            [sys.executable, "-c", notebook.format(modules)], capture_output=True, check=True
+        ).stderr
+        for modules in ("tqdm.auto", "pyroc_stan.stan.run, cmdstanpy")
+    )
+    assert b"IProgress" in alone
+    assert ours == b""
