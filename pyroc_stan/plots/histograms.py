@@ -33,7 +33,7 @@ def plot_distributions(fit: RocFit) -> p9.ggplot:
         + p9.facet_wrap("group", ncol=1, labeller=strip)
         + p9.scale_fill_manual({"affected": style.VERMILION, "reference": style.BLUE})
         + axis.scale
-        + p9.scale_y_continuous(labels=_percents, expand=(0, 0, 0.14, 0))
+        + p9.scale_y_continuous(labels=_percents, minor_breaks=[], expand=(0, 0, 0.14, 0))
         + p9.labs(y="Share of the group")
         + style.theme(6, 4.2)
     )
@@ -65,8 +65,8 @@ def plot_placements(fit: RocFit, level: float) -> p9.ggplot:
         + p9.geom_hline(yintercept=_PLACEMENT_EDGES[1], color=style.GREY, linetype="dashed")
         + p9.geom_linerange(p9.aes("x", ymin="lower", ymax="upper"), color=style.BLUE, size=0.7)
         + p9.geom_point(p9.aes("x", "fitted"), color=style.BLUE, size=1.8)
-        + p9.scale_x_continuous(breaks=style.FIFTHS, expand=(0.01, 0))
-        + p9.scale_y_continuous(labels=_percents)
+        + p9.scale_x_continuous(breaks=style.FIFTHS, minor_breaks=[], expand=(0.01, 0))
+        + p9.scale_y_continuous(labels=_percents, minor_breaks=[])
         + p9.labs(
             title=style.literal(f"Placement values of {fit.sample.marker}"),
             x="Share of the reference group that is more suspicious",

@@ -92,7 +92,7 @@ def plot_roc(fit: RocFit, level: float) -> p9.ggplot:
 
 def square_panel(extra_height: float = 0.5) -> list[Any]:
     """Return the axes of an ROC plot, and its chance line."""
-    ticks: dict[str, Any] = {"breaks": style.FIFTHS, "expand": (0.015, 0)}
+    ticks: dict[str, Any] = {"breaks": style.FIFTHS, "minor_breaks": [], "expand": (0.015, 0)}
     return [
         p9.annotate("segment", x=0, y=0, xend=1, yend=1, color=style.GREY, linetype="dashed"),
         p9.scale_x_continuous(**ticks),

@@ -43,7 +43,9 @@ def plot_thresholds(fit: RocFit, level: float) -> p9.ggplot:
         p9.ggplot(table, p9.aes("x", "estimate", color="measure"))
         + layers
         + axis.scale
-        + p9.scale_y_continuous(breaks=style.FIFTHS, limits=(0, 1), expand=(0.02, 0))
+        + p9.scale_y_continuous(
+            breaks=style.FIFTHS, minor_breaks=[], limits=(0, 1), expand=(0.02, 0)
+        )
         + p9.scale_color_manual(_COLOURS)
         + p9.labs(y="Probability", caption=style.caption(key, 100))
         + style.theme(6, 4.2)

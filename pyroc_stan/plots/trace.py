@@ -32,6 +32,8 @@ def plot_trace(fit: RocFit) -> p9.ggplot:
         p9.ggplot(table, p9.aes("draw"))
         + p9.geom_line(p9.aes(y="value", color="chain"), size=0.2, alpha=0.7, show_legend=False)
         + p9.facet_wrap("quantity", ncol=2, scales="free_y")
+        + p9.scale_x_continuous(minor_breaks=[])
+        + p9.scale_y_continuous(minor_breaks=[])
         + p9.scale_color_manual(np.resize(style.COLOURS, len(draws.auc)).tolist())
         + p9.labs(x="Draw", y="", caption=style.caption(key, 120))
         + style.theme(7, 0.7 + 1.3 * np.ceil(len(quantities) / 2))

@@ -8,7 +8,7 @@ from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.categories import category_counts, run_cuts
 from pyroc_stan.results import polyline
 from pyroc_stan.results.bootstrap import beyond_other_group
-from pyroc_stan.results.estimate import tail_probabilities
+from pyroc_stan.results.estimate import quantiles, tail_probabilities
 from pyroc_stan.results.record import Draws, Floats
 
 # Every hundredth, and more where curves are steep.
@@ -68,7 +68,7 @@ def _rates(fpr: ArrayLike) -> Floats:
 def mean_and_limits(draws: Floats, point: Floats | None, level: float) -> Floats:
     """Summarise draws, (chain, draw, quantity), as estimates and limits: (3, quantity)."""
     rows = np.ascontiguousarray(draws.reshape(-1, draws.shape[-1]).T)
-    lower, upper = np.quantile(rows, tail_probabilities(level), axis=1)
+    lower, upper = quantiles(rows, tail_probabilities(level))
     centre = rows.mean(axis=1) if point is None else point.ravel()
     return np.array([centre, np.minimum(lower, centre), np.maximum(upper, centre)])
 

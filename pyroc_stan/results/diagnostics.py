@@ -13,6 +13,7 @@ import pandas as pd
 from scipy.special import ndtri
 
 from pyroc_stan.results import polyline
+from pyroc_stan.results.estimate import quantiles
 from pyroc_stan.results.record import Draws, Floats
 
 MAX_R_HAT = 1.01
@@ -44,7 +45,7 @@ def monitored(draws: Draws) -> dict[str, Floats]:
     quantities = {"auc": draws.auc}
     heights = polyline.tpr_at(draws.fpr, draws.tpr, _FPRS)
     for fpr, tpr in zip(_FPRS, np.moveaxis(heights, -1, 0), strict=True):
-        if not np.ptp(np.quantile(tpr, _TAILS)) < _CONSTANT:
+        if not np.ptp(quantiles(tpr.ravel(), _TAILS)) < _CONSTANT:
             quantities[f"tpr at fpr {fpr}"] = tpr
     if "lp" in draws.stats:
         quantities["lp"] = draws.stats["lp"]
@@ -80,17 +81,18 @@ def convergence(draws: Draws) -> Convergence:
                 continue  # an AUC of 0 or 1, to every figure that Stan writes
             halves = _split(_several(chains))
             folded = np.abs(halves - np.median(halves))
-            r_hats += [_r_hat(_normal_scores(halves)), _r_hat(_normal_scores(folded))]
-            sizes.append(_ess(_normal_scores(_split(chains))))
+            scores = _normal_scores(halves)
+            r_hats += [_r_hat(scores), _r_hat(_normal_scores(folded))]
+            sizes.append(_ess(scores if len(chains) > 1 else _normal_scores(_split(chains))))
             sizes += [_ess(_split(1.0 * (chains <= q))) for q in np.quantile(chains, _TAILS)]
     return Convergence(float(np.max(r_hats)), float(np.min(sizes)), _divergences(draws))
 
 
-def convergence_problem(draws: Draws) -> str | None:
+def convergence_problem(draws: Draws, found: Convergence | None = None) -> str | None:
     """Say why the draws should not be trusted yet and what to do, or return None."""
     if not draws.stats:
         return None
-    found = convergence(draws)
+    found = found or convergence(draws)
     advice = []
     if not (found.r_hat < MAX_R_HAT and found.ess > MIN_ESS):
         chains, length = draws.auc.shape

@@ -1,9 +1,9 @@
 """A number with its interval and its draws."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from numbers import Real
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -87,12 +87,23 @@ def summarise(
     """Summarise draws of one quantity. `point`, if given, holds its exact point value."""
     tails = tail_probabilities(level)
     # Order statistics, not interpolation, where draws may be infinite.
-    method: Any = "linear" if np.isfinite(draws).all() else "nearest"
-    lower, middle, upper = np.quantile(draws, [tails[0], 0.5, tails[1]], method=method)
+    find = quantiles if np.isfinite(draws).all() else partial(np.quantile, method="nearest")
+    lower, middle, upper = find(draws.ravel(), [tails[0], 0.5, tails[1]])
     centre = float(point.item() if point is not None else middle if median else draws.mean())
     return Estimate(
         name, centre, float(np.fmin(lower, centre)), float(np.fmax(upper, centre)), level, draws
     )
+
+
+def quantiles(draws: Floats, probabilities: Iterable[float]) -> Floats:
+    """Return `np.quantile` of finite draws along the last axis, by a sort, which is quicker."""
+    ordered, found = np.sort(draws), []
+    for probability in probabilities:
+        below, along = divmod((ordered.shape[-1] - 1) * probability, 1)
+        low, high = (ordered[..., int(below) + step] for step in (0, int(along > 0)))
+        rise = high - low
+        found.append(low + rise * along if along < 0.5 else high - rise * (1 - along))
+    return np.array(found)
 
 
 def tabulate(estimates: Mapping[str, Estimate]) -> pd.DataFrame:

@@ -20,9 +20,12 @@ def pick(array: NDArray[Any], index: NDArray[np.intp]) -> NDArray[Any]:
     """Return each polyline's entries at its own indexes."""
     if index.ndim == 1:
         return array[..., index]
-    starts = np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
-    picked: NDArray[Any] = array.ravel()[starts + index]
+    picked: NDArray[Any] = array.take(_starts(array) + index)
     return picked
+
+
+def _starts(array: NDArray[Any]) -> NDArray[np.intp]:
+    return np.arange(0, array.size, array.shape[-1]).reshape(*array.shape[:-1], 1)
 
 
 def segment(nodes: Floats, x: Floats, side: Side = "right") -> NDArray[np.intp]:
@@ -31,11 +34,12 @@ def segment(nodes: Floats, x: Floats, side: Side = "right") -> NDArray[np.intp]:
     if nodes.size == nodes.shape[-1]:
         return np.clip(np.searchsorted(nodes.ravel(), x, side) - 1, 0, last)
     reached = np.less_equal if side == "right" else np.less
-    index = np.zeros((*np.broadcast_shapes(nodes.shape[:-1], x.shape[:-1]), x.shape[-1]), np.intp)
-    for bit in reversed(range(last.bit_length())):  # one binary search for all draws
-        trial = np.minimum(index + (1 << bit), last)
-        index = np.where(reached(pick(nodes, trial), x), trial, index)
-    return index
+    flat, starts, left = nodes.ravel(), _starts(nodes), last + 1
+    index = starts + np.zeros(x.shape, np.intp)
+    while half := left // 2:  # one binary search for all draws
+        index += half * reached(flat[half:].take(index), x)
+        left -= half
+    return index - starts
 
 
 def locate(nodes: Floats, x: ArrayLike, side: Side = "right") -> tuple[NDArray[np.intp], Floats]:
@@ -68,9 +72,10 @@ def fpr_at(fpr: Floats, tpr: Floats, at: ArrayLike) -> Floats:
 
 def area(x: Floats, y: Floats, low: float = 0.0, high: float = 1.0) -> Floats:
     """Return the area under each polyline for x from `low` to `high`."""
-    strips = np.zeros(np.broadcast_shapes(x.shape, y.shape))
-    np.cumsum(np.diff(x) * (y[..., 1:] + y[..., :-1]) / 2, axis=-1, out=strips[..., 1:])
     index, along = locate(x, [low, high])
+    xs, ys = (nodes[..., : index.max() + 1] for nodes in (x, y))
+    strips = np.zeros(np.broadcast_shapes(xs.shape, ys.shape))
+    np.cumsum(np.diff(xs) * (ys[..., 1:] + ys[..., :-1]) / 2, axis=-1, out=strips[..., 1:])
     width = read(x, index, along) - pick(x, index)
     up_to = pick(strips, index) + width * (pick(y, index) + read(y, index, along)) / 2
     total: Floats = up_to[..., 1] - up_to[..., 0]

@@ -118,6 +118,7 @@ def _sampling_line(draws: Draws, method: Method) -> tuple[str, str]:
     if not draws.stats:
         return "Intervals", f"from {chains * length:,} simulated curves (seed {method.seed})"
     run = f"{chains} chain{'s' * (chains > 1)} of {length:,} draws (seed {method.seed})"
-    if problem := convergence_problem(draws):
+    found = convergence(draws)
+    if problem := convergence_problem(draws, found):
         return "WARNING", f"{problem} It ran {run}."
-    return "Sampling", f"{run}; {convergence(draws)}"
+    return "Sampling", f"{run}; {found}"

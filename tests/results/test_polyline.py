@@ -4,6 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pyroc_stan.results import polyline
+from pyroc_stan.results.estimate import quantiles
 
 FPR = np.array([0, 0, 0.1, 0.1, 0.6, 1])
 TPR = np.array([0, 0.2, 0.2, 0.5, 1, 1])
@@ -33,3 +34,18 @@ def test_many_curves_at_once_agree_with_numpy_one_by_one(seed, segments, at):
         assert heights[draw] == pytest.approx(np.interp(at, fpr[draw], tpr[draw]))
         assert areas[draw] == pytest.approx(np.trapezoid(tpr[draw], fpr[draw]))
     assert areas + polyline.area(tpr, fpr) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize("count", [2, 3, 8, 9, 37])
+def test_segments_are_those_of_searchsorted_among_tied_nodes(side, count):
+    rng = np.random.default_rng(count)
+    nodes, x = np.sort(rng.integers(9, size=(20, count))) / 8, np.arange(-1, 18) / 16
+    expected = [np.clip(np.searchsorted(row, x, side) - 1, 0, count - 2) for row in nodes]
+    np.testing.assert_array_equal(polyline.segment(nodes, x, side), expected)
+
+
+@pytest.mark.parametrize("count", [1, 2, 41, 2400])
+def test_quantiles_are_numpys(count):
+    draws, at = np.random.default_rng(count).random((3, count)), [0, 0.025, 0.5, 0.975, 1]
+    np.testing.assert_array_equal(quantiles(draws, at), np.quantile(draws, at, axis=-1))
