@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 REPLICATES = 1000
 _MISFIT = 0.05
+_PLAIN_FIT = 0.16
 _CATEGORIES = 10  # for the p-value
 _CUTS = 100  # for the plot
 _STREAM = 10  # keeps these draws apart from others that use the fit's seed
@@ -121,10 +122,29 @@ def check(fit: RocFit) -> Check:
     if reason := refusal(fit):
         raise DataError(reason)
     sample = fit.sample
-    sizes = sample.n_reference, sample.n_affected
     fpr, tpr = _spaced_draws(fit.draws)
     tested, drawn = (_cuts(sample, fpr, tpr, count) for count in (_CATEGORIES, _CUTS))
-    cuts = np.union1d(tested, drawn)
+    p_value, curves = _replicate(fit, fpr, tpr, tested, np.union1d(tested, drawn))
+    shape = assess(sample)
+    return Check(fit, p_value, shape.p_value, shape.contradicted, curves)
+
+
+def plainly_fits(fit: RocFit) -> bool:
+    """Tell from a tenth of the replicates whether `check` would find nothing near a misfit.
+
+    If its p-value is 0.02 or less, the chance that this says so is below one in a billion.
+    """
+    fpr, tpr = _spaced_draws(fit.draws)
+    tested = _cuts(fit.sample, fpr, tpr, _CATEGORIES)
+    return _replicate(fit, fpr[::10], tpr[::10], tested, tested)[0] > _PLAIN_FIT
+
+
+def _replicate(
+    fit: RocFit, fpr: Floats, tpr: Floats, tested: Ints, cuts: Ints
+) -> tuple[float, Draws]:
+    """Return the p-value at the `tested` among the `cuts`, and a replicate of each curve."""
+    sample = fit.sample
+    sizes = sample.n_reference, sample.n_affected
     ranks, observed = _pooled(sample)[cuts], np.append(0, np.cumsum(sample.affected))[cuts]
     rng = np.random.default_rng([fit.method.seed, _STREAM])
     replicated = affected_ahead(fpr, tpr, sizes, ranks, rng)
@@ -135,10 +155,8 @@ def check(fit: RocFit) -> Check:
     data, replicate = (
         _distance(ahead[..., use], expected, ranks[use], sizes) for ahead in (observed, replicated)
     )
-    p_value = (np.sum(replicate >= data - 1e-9) + 1) / (REPLICATES + 1)
-    shape = assess(sample)
-    curves = _curves(replicated, ranks, sizes)
-    return Check(fit, float(p_value), shape.p_value, shape.contradicted, curves)
+    p_value = (np.sum(replicate >= data - 1e-9) + 1) / (len(replicate) + 1)
+    return float(p_value), _curves(replicated, ranks, sizes)
 
 
 def refusal(fit: RocFit) -> str | None:

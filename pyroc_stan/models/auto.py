@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from pyroc_stan.checks.predictive import check, refusal
+from pyroc_stan.checks.predictive import check, plainly_fits, refusal
 from pyroc_stan.errors import collecting, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.arguments import check_number
@@ -103,7 +103,7 @@ def _fault(fit: RocFit, converged: bool, tuned: bool) -> str | None:
     prior_pull = 0.25 / min(sample.n_reference, sample.n_affected)
     if abs(auc - empirical.estimate) > _FARTHEST * error + prior_pull:
         return f"gave an AUC of {auc:.3f}, too far from the empirical {empirical.estimate:.3f}"
-    if not refusal(fit) and (p := check(fit).p_value) < _MISFIT:
+    if not (refusal(fit) or plainly_fits(fit)) and (p := check(fit).p_value) < _MISFIT:
         return f"did not fit the data (posterior predictive p = {p:.2g})"
     return None
 
