@@ -203,7 +203,7 @@ def _respelled_columns(body: pd.DataFrame, parse: Callable[..., pd.DataFrame]) -
     if not doubted.any():
         return []
     names, values = numbers.columns[doubted], values[doubted]
-    written = parse(dtype="S20", na_filter=False)[names].to_numpy().T
+    written = parse(dtype="S16", na_filter=False)[names].to_numpy().T
     return list(names[list(map(_respelled, values, written))])
 
 
