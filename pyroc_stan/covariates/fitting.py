@@ -94,7 +94,7 @@ def _sample(problem: Problem, request: Request, rough: pilot.Pilot) -> Covariate
     curves = Curves(problem, describe(request, draws=0))
     data = curves.data | problem.guesses(rough.location)
     draws, sampler = sample_until_converged(
-        Sampler(adapt_delta=request.recipe.adapt_delta),
+        Sampler.first(request.recipe, problem.sample),
         request.sampler,
         lambda sampler: curves.draws({}, sampler.run(curves.program, data, request.seed)),
     )

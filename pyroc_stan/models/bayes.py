@@ -7,14 +7,17 @@ from typing import Any
 from pyroc_stan.errors import ConvergenceWarning, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.outputs import describe, program_of, read_draws, stan_data
-from pyroc_stan.models.recipe import Arrays, Request
-from pyroc_stan.results.diagnostics import MAX_R_HAT, MIN_ESS, convergence, convergence_problem
+from pyroc_stan.models.recipe import Arrays, Recipe, Request
+from pyroc_stan.results.diagnostics import convergence, convergence_problem
 from pyroc_stan.results.record import Draws
 from pyroc_stan.results.rocfit import RocFit
 from pyroc_stan.stan import run
 from pyroc_stan.stan.program import Program
 
 _RETRIES = 2
+_STIFF = 500  # subjects in the smaller group
+_FULL_DEPTH = 10  # Stan's default
+_SLOW = 1 / 6  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
 
 
@@ -23,13 +26,24 @@ class Sampler:
     """The settings of one run.
 
     The warm-up is short because the programs' parameters are scaled to be near standard normal
-    in the posterior, and start there.
+    in the posterior, and start there. Trajectories are short at first too. Longer ones mostly
+    rearrange a mixture's components, which leaves the curve as it is.
     """
 
     chains: int = 4
     draws: int = 600
     warmup: int = 170
     adapt_delta: float = 0.85
+    max_treedepth: int = 6
+
+    @classmethod
+    def first(cls, recipe: Recipe, sample: Sample) -> "Sampler":
+        """Return the settings of a fit's first run."""
+        if recipe.stiffens and min(sample.n_reference, sample.n_affected) >= _STIFF:
+            return cls(
+                adapt_delta=(1 + recipe.adapt_delta) / 2, max_treedepth=cls.max_treedepth + 1
+            )
+        return cls(adapt_delta=recipe.adapt_delta)
 
     def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
         """Run NUTS."""
@@ -43,19 +57,27 @@ class Sampler:
             warmup=self.warmup,
             inits=1.0,
             adapt_delta=self.adapt_delta,
+            max_treedepth=self.max_treedepth,
             adapt_init_phase=first,
             adapt_metric_window=min(125, self.warmup - first - last),
             adapt_step_size=last,
         )
 
+    def held_back(self, draws: Draws) -> bool:
+        """Tell whether the short trajectories may be why `draws` did not mix."""
+        if not draws.stats["tree_depth"].max() == self.max_treedepth < _FULL_DEPTH:
+            return False
+        found = convergence(draws)
+        return not found.mixed and found.ess < _SLOW * draws.auc.size
+
     def harder(self, draws: Draws) -> "Sampler":
         """Return the settings that answer what was wrong with `draws`, if anything was."""
-        found, sampler = convergence(draws), self
+        found, sampler = convergence(draws), replace(self, max_treedepth=_FULL_DEPTH)
         if found.r_hat > _HOPELESS_R_HAT:
             return self
         if found.divergences:
             sampler = replace(sampler, adapt_delta=1 - (1 - self.adapt_delta) / 4)
-        if not (found.r_hat < MAX_R_HAT and found.ess > MIN_ESS):
+        if not found.mixed:
             sampler = replace(sampler, draws=2 * self.draws, warmup=2 * self.warmup)
         return sampler
 
@@ -63,9 +85,12 @@ class Sampler:
 def sample_until_converged(
     start: Sampler, fixed: Mapping[str, Any], attempt: Callable[[Sampler], Draws]
 ) -> tuple[Draws, Sampler]:
-    """Run again with smaller steps or longer chains if need be, keeping the user's `fixed`."""
+    """Run again, with longer paths, smaller steps or more draws, keeping the user's `fixed`."""
     sampler = replace(start, **fixed)
     draws = attempt(sampler)
+    if sampler.held_back(draws):
+        sampler = replace(sampler, max_treedepth=_FULL_DEPTH)
+        draws = attempt(sampler)
     retries = _RETRIES
     while problem := convergence_problem(draws):
         harder = replace(sampler.harder(draws), **fixed)
@@ -83,7 +108,7 @@ def fit_bayes(sample: Sample, request: Request) -> RocFit:
     inputs = recipe.inputs(sample, request)
     program, data = program_of(request), stan_data(request, inputs)
     draws, sampler = sample_until_converged(
-        Sampler(adapt_delta=recipe.adapt_delta),
+        Sampler.first(recipe, sample),
         request.sampler,
         lambda sampler: read_draws(sampler.run(program, data, request.seed), request, inputs),
     )

@@ -69,6 +69,8 @@ class Recipe:
         Further arguments of `fit` that `inputs` reads.
     scalars
         The parameters worth reporting. They must not switch labels.
+    stiffens
+        Whether a large sample makes the posterior narrow and curved, as it does a mixture's.
     remarks
         Reads the draws for anything that the reader of a fit should know.
     """
@@ -82,6 +84,7 @@ class Recipe:
     options: tuple[str, ...] = ()
     scalars: tuple[str, ...] = ()
     adapt_delta: float = 0.85
+    stiffens: bool = False
     remarks: Callable[[Arrays], tuple[str, ...]] | None = None
     threshold_refusal: str | None = None
 

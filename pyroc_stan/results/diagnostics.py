@@ -32,6 +32,11 @@ class Convergence:
     ess: float
     divergences: int
 
+    @property
+    def mixed(self) -> bool:
+        """Whether R-hat and the effective sample size are within their limits."""
+        return self.r_hat < MAX_R_HAT and self.ess > MIN_ESS
+
     def __str__(self) -> str:
         """Give the three figures in a line."""
         return (
@@ -94,7 +99,7 @@ def convergence_problem(draws: Draws, found: Convergence | None = None) -> str |
         return None
     found = found or convergence(draws)
     advice = []
-    if not (found.r_hat < MAX_R_HAT and found.ess > MIN_ESS):
+    if not found.mixed:
         chains, length = draws.auc.shape
         longer = max(4 * length, 4000 // chains)
         advice.append(
