@@ -7,7 +7,8 @@
  * W is integrated out, so no parameter belongs to a subject.
  *
  * The parameters are m = mu / sqrt(1 + sigma^2) and log_spread = log(sigma). The AUC is
- * 1 - Phi(m) / 2, so m ~ Normal(0, 1) would make it uniform between 0.5 and 1.
+ * 1 - Phi(m) / 2, so m ~ Normal(0, 1) would make it uniform between 0.5 and 1. sigma levels off
+ * at sigma_min, since the nodes cannot follow a sharper corner.
  *
  * With paper = 1 the priors are the paper's: mu ~ Normal(0, mu_sd) and
  * sigma^2 ~ InvGamma(variance_shape, variance_scale).
@@ -44,6 +45,7 @@ data {
   real<lower=0> m_sd;
   real log_spread_mean;
   real<lower=0> log_spread_sd;
+  real<lower=0> sigma_min;
   real<lower=0> mu_sd;
   real<lower=0> variance_shape;
   real<lower=0> variance_scale;
@@ -63,7 +65,7 @@ parameters {
   vector[rows(reference)] share_raw;
 }
 transformed parameters {
-  real sigma = exp(log_spread);
+  real sigma = hypot(exp(log_spread), paper ? 0 : sigma_min);
   real mu = m * sqrt(1 + sigma * sigma);
 }
 model {

@@ -12,8 +12,12 @@
  * so that the AUC is close to 1 - Phi(m) / 2. So the two things that the data fix best are
  * parameters of their own, with the same meaning and priors as in pcn.stan.
  *
+ * The base measure also has an atom at infinity: a share `missed` of the affected has W = 1, and
+ * so is like the reference group. That share is the curve's final slope. It takes over the part
+ * `missed_part` of the spread, and the mixture narrows and moves to keep the mean and variance of W.
+ *
  * With paper = 1 the priors are the paper's: mu_k ~ Normal(0, mu_sd) and
- * sigma^2 ~ InvGamma(variance_shape, variance_scale). m is then unused.
+ * sigma^2 ~ InvGamma(variance_shape, variance_scale). m and missed_part are then unused.
  */
 functions {
   #include functions/curves.stanfunctions
@@ -55,7 +59,9 @@ data {
   real<lower=0> m_sd;
   real log_spread_mean;
   real<lower=0> log_spread_sd;
+  real<lower=0> sigma_min; // the nodes cannot follow a much narrower kernel
   real<lower=0> atom_sd;
+  real<lower=0> missed_shape;
   real<lower=0> mu_sd;
   real<lower=0> variance_shape;
   real<lower=0> variance_scale;
@@ -73,6 +79,7 @@ transformed data {
 parameters {
   real<offset=m_guess, multiplier=m_scale> m;
   real<multiplier=0.5> log_spread;
+  real<lower=0, upper=1> missed_part;
   vector[K] atom;
   vector<lower=0, upper=1>[K - 1] stick;
   vector[rows(reference)] share_raw;
@@ -81,19 +88,29 @@ transformed parameters {
   vector[K] weight = stick_weights(stick);
   vector[K] mu;
   real sigma;
+  real missed;
   if (paper) {
     mu = mu_sd * atom;
     sigma = exp(log_spread);
+    missed = 0;
   } else {
-    real spread = exp(log_spread);
+    // For a normal probit(W), exp(-total / 2) is close to E[W (1 - W)] / (E[W] E[1 - W]).
+    real total = log1p(1.25 * exp(2 * log_spread));
+    real spread = sqrt(expm1((1 - missed_part) * total) / 1.25);
+    real mean_w = Phi(m) * exp(-0.5 * missed_part * total); // of those not missed
     vector[K] base = atom_sd * atom;
-    sigma = spread / sqrt(mixture_variance(weight, base, rep_vector(1, K)));
-    mu = shift_means(weight, sigma * base, rep_vector(sigma, K), m, spread);
+    real scale = spread
+                 / sqrt(mixture_variance(weight, base, rep_vector(1, K)));
+    sigma = hypot(scale, sigma_min);
+    mu = shift_means(weight, scale * base, rep_vector(sigma, K),
+                     inv_Phi(mean_w), spread);
+    missed = (Phi(m) - mean_w) / (1 - mean_w);
   }
 }
 model {
   m ~ normal(m_mean, m_sd);
   atom ~ std_normal();
+  target += (missed_shape - 1) * log1m(missed_part); // Beta(1, missed_shape)
   target += (concentration - 1) * sum(log1m(stick)); // Beta(1, concentration)
   if (paper) {
     // The last term is the Jacobian of sigma^2 = exp(2 log_spread).
@@ -103,7 +120,7 @@ model {
     log_spread ~ normal(log_spread_mean, log_spread_sd);
   }
   
-  vector[N] G = mixing_distribution(edge, weight, mu, sigma);
+  vector[N] G = mixing_distribution(edge, (1 - missed) * weight, mu, sigma);
   vector[N + 2] node_tpr = concave_tpr(G, node_fpr);
   if (ranks) {
     target += ranks_log_density(reference, affected, share_raw, node_fpr,
@@ -117,7 +134,8 @@ generated quantities {
   real auc;
   vector[ranks ? J - 1 : 0] position; // pooled, of the cuts between categories
   {
-    vector[N_curve] G = mixing_distribution(curve_edge, weight, mu, sigma);
+    vector[N_curve] G = mixing_distribution(curve_edge,
+                          (1 - missed) * weight, mu, sigma);
     tpr = concave_tpr(G, curve_fpr);
     auc = area(curve_fpr, tpr);
   }

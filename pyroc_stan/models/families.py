@@ -23,8 +23,11 @@ _NOTABLE_WEIGHT = 0.02
 _M = "m ~ Normal({m_mean:g}, {m_sd:g})"
 _SPREAD = "log_spread ~ Normal({log_spread_mean:g}, {log_spread_sd:g})"
 _CONCAVE_PRIORS = Priors(
-    {"m_mean": -0.75, "m_sd": 1.5, "log_spread_mean": 0.3, "log_spread_sd": 0.8},
-    (f"{_M}, where AUC = 1 - Phi(m) / 2", f"{_SPREAD}, the log SD of probit(W)"),
+    {"m_mean": -1, "m_sd": 1.5, "log_spread_mean": -0.2, "log_spread_sd": 1.2, "sigma_min": 0.05},
+    (
+        f"{_M}, where AUC = 1 - Phi(m) / 2",
+        f"{_SPREAD}, the log SD of probit(W); sigma is at least {{sigma_min:g}}",
+    ),
 )
 _PAPER_PRIORS = Priors(
     {"mu_sd": 10, "variance_shape": 0.01, "variance_scale": 0.01},
@@ -61,12 +64,17 @@ _SPCN = replace(
     _PCN,
     program="spcn",
     priors=Priors(
-        {**_CONCAVE_PRIORS.values, "atom_sd": 1},
-        (*_CONCAVE_PRIORS.text, "components' means ~ Normal(0, {atom_sd:g}), in kernel widths"),
+        {**_CONCAVE_PRIORS.values, "atom_sd": 1, "missed_shape": 2},
+        (
+            *_CONCAVE_PRIORS.text,
+            "components' means ~ Normal(0, {atom_sd:g}), in kernel widths",
+            "missed_part ~ Beta(1, {missed_shape:g}), the part of the spread that is due to W = 1",
+        ),
     ),
     settings={"truncation": 10, "concentration": 1},
     scalars=("sigma",),
     adapt_delta=0.9,
+    stiffens=True,
     remarks=_last_stick,
 )
 _MIXTURE = Recipe(
@@ -86,6 +94,7 @@ _MIXTURE = Recipe(
     settings={"components": 4},
     options=_RESOLUTION,
     adapt_delta=0.9,
+    stiffens=True,
 )
 _MIXTURE_SCORES = replace(MIXTURE_SCORES, engines=_BAYES | {"mle": fit_mg})
 

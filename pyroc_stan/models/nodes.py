@@ -13,16 +13,35 @@ from pyroc_stan.results.record import Floats
 
 _SPACING = 0.25  # near fpr 0.5, with at most 100 subjects in the smaller group
 _STRETCH = 2.5  # the spacing grows with sqrt(1 + (x / _STRETCH)^2)
+_CROWD, _CROWD_WIDTH = 7, 1.5  # the extra nodes at a corner, and their SD in spacings
+_THINNER = 0.85  # elsewhere, to pay for them
+_FINE = 20
+_CORNER = 0.043  # keeps the sharpest default corner within 0.002
+_LEAST_STEEPNESS = 0.12  # for curves that are not concave, which may turn near fpr 1
 
 
 def likelihood_nodes(
-    sample: Sample, count: int | None = None, lowest: float | None = None
+    sample: Sample, concave: bool, count: int | None = None, lowest: float | None = None
 ) -> Floats:
     """Return the nodes that a gradient evaluates. They reach well past the reference data."""
     reach = ndtri([0.01 / sample.n_reference, 1 - 0.1 / sample.n_reference])
     if lowest is not None:
         reach[0] = min(reach[0], lowest)
-    return stretched(reach[0], reach[1], node_spacing(sample), count)
+    spacing = node_spacing(sample)
+    if not concave:
+        return stretched(reach[0], reach[1], spacing, count)
+    # The likelihood rounds a corner off between nodes, which would overstate a cornered curve.
+    # If there is a corner, it is at Youden's point. So nodes crowd there.
+    fine = stretched(reach[0], reach[1], spacing / _FINE)
+    crowd = _CROWD * ndtr((fine - _youden_node(sample)) / (_CROWD_WIDTH * spacing))
+    return _evenly(fine, _THINNER * np.arange(len(fine)) / _FINE + crowd, count)
+
+
+def _youden_node(sample: Sample) -> float:
+    """Return probit(fpr) where the sample's curve is farthest above the chance line."""
+    flagged = np.cumsum(sample.reference)
+    best = np.argmax(np.cumsum(sample.affected) / sample.n_affected - flagged / sample.n_reference)
+    return float(ndtri((flagged[best] + 0.5) / (sample.n_reference + 1)))
 
 
 def node_spacing(sample: Sample) -> float:
@@ -44,29 +63,39 @@ def stretched(low: float, high: float, spacing: float = 1, count: int | None = N
 def evenly_along(fine: Floats, scales: Iterable[Floats], count: int) -> Floats:
     """Thin increasing points to `count`, evenly spaced on whichever scale moves fastest."""
     length = np.append(0, np.cumsum(np.max([np.abs(np.diff(s)) for s in scales], axis=0)))
-    return np.interp(np.linspace(0, length[-1], count), length, fine)
+    return _evenly(fine, length, count)
 
 
 def curve_nodes(sample: Sample) -> Floats:
-    """Return the nodes of the emitted curve. They are densest where concave curves turn."""
+    """Return the nodes of the emitted curve. They are densest where concave curves can turn most.
+
+    At a corner, a polyline's error is in proportion to the squared spacing times d log(fpr) / dx.
+    """
     first = min(-3.2, ndtri(0.5 / sample.n_reference))
+    fine = np.linspace(first, 3.2, 400)
+    steepness = np.exp(-(fine**2) / 2) / np.sqrt(2 * np.pi) / ndtr(fine)
+    place = np.cumsum(np.sqrt(steepness.clip(_LEAST_STEEPNESS))) * (fine[1] - fine[0]) / _CORNER
     return np.concatenate(
         [
-            first - np.array([3.2, 2.4, 1.8, 1.3, 0.9, 0.6, 0.4, 0.24, 0.14, 0.06]),
-            np.linspace(first, -2, round((-2 - first) / 0.034), endpoint=False),
-            np.linspace(-2, 0, 44, endpoint=False),
-            np.linspace(0, 2, 30, endpoint=False),
-            np.linspace(2, 3.2, 11, endpoint=False),
-            [3.2, 3.35, 3.55, 3.8, 4.2],
+            first - np.array([3.2, 2.4, 1.8, 1.3, 0.9, 0.6, 0.4, 0.24, 0.13, 0.05]),
+            _evenly(fine, place),
+            [3.35, 3.55, 3.8, 4.2],
         ]
     )
+
+
+def _evenly(fine: Floats, place: Floats, count: int | None = None) -> Floats:
+    """Thin increasing points to even steps of `place`: `count` of them, or else steps of 1."""
+    count = count or int(np.ceil(place[-1] - place[0])) + 1
+    return np.interp(np.linspace(place[0], place[-1], count), place, fine)
 
 
 def curve_inputs(
     sample: Sample, request: Request, data: dict[str, Any], lowest: float | None = None
 ) -> StanInputs:
     """Add the nodes, and a guess at the AUC, to a likelihood's own data."""
-    nodes = likelihood_nodes(sample, int(request.settings.get("nodes", 0)), lowest)
+    count = int(request.settings.get("nodes", 0))
+    nodes = likelihood_nodes(sample, request.family.concave, count, lowest)
     emitted = curve_nodes(sample)
     shared = {"N": len(nodes), "node": nodes, "N_curve": len(emitted), "curve_node": emitted}
     fpr = np.concatenate([[0], ndtr(emitted), [1]])

@@ -15,15 +15,19 @@ from pyroc_stan.results.polyline import tpr_at
 from pyroc_stan.stan import run
 
 FPR = ndtr(np.linspace(ndtri(0.001), ndtri(0.999), 201))
+SIGMA_MIN = make_request("pcn", 1, {}).priors.values["sigma_min"]
 
 
 def exact_tpr(mu, sigma, weight):
-    """E[min(1, t / W)], as G(t) plus t times a fine trapezoid rule for the slope."""
+    """E[min(1, t / W)], as G(t) plus t times a fine trapezoid rule for the slope.
+
+    What the weights leave over has W = 1.
+    """
     u = ndtri(FPR[0]) + (ndtri(FPR[1]) - ndtri(FPR[0])) / 20 * np.arange(8001)
     z = (u[:, None] - mu) / sigma
     density = np.exp(-(z**2) / 2) @ weight / (sigma * np.sqrt(2 * np.pi))
     below = integrate.cumulative_trapezoid(density / ndtr(u), u, initial=0)
-    slope = below[-1] - below[:4001:20] + ndtr(-z[-1]) @ weight
+    slope = below[-1] - below[:4001:20] + 1 - ndtr(z[-1]) @ weight
     return ndtr(z[:4001:20]) @ weight + FPR * slope
 
 
@@ -38,7 +42,8 @@ def pcn_curves(mu, sigma):
     sample = pr.fit([0, 0, 1, 1], [1, 3, 2, 4], model="empirical").sample
     request = replace(make_request("pcn", 1, {"likelihood": "placements"}), prior_only=True)
     inputs = request.recipe.inputs(sample, request)
-    given = {"m": (mu / np.hypot(1, sigma))[None], "log_spread": np.log(sigma)[None]}
+    log_spread = np.log(sigma**2 - SIGMA_MIN**2) / 2
+    given = {"m": (mu / np.hypot(1, sigma))[None], "log_spread": log_spread[None]}
     output = run.generate(program_of(request), stan_data(request, inputs), given, seed=1)
     return inputs.fpr[None, None], output["tpr"], output["auc"][0]
 
@@ -53,7 +58,8 @@ def test_the_test_rule_agrees_with_adaptive_quadrature():
 
 def test_pcn_matches_quadrature_at_the_edges_of_its_prior():
     # Three prior SDs each way, and the paper's narrowest kernel.
-    m, sigma = np.meshgrid(np.linspace(-5.25, 3.75, 37), np.exp(np.linspace(-2.1, 2.7, 9)))
+    spread = np.exp(np.linspace(-3.9, 4.5, 11))
+    m, sigma = np.meshgrid(np.linspace(-5.5, 3.5, 67), np.hypot(spread, SIGMA_MIN))
     sigma = np.append(sigma, 1 / 15)
     mu = np.append(m, -1 / np.hypot(1, 1 / 15)) * np.hypot(1, sigma)
     fpr, tpr, auc = pcn_curves(mu, sigma)
@@ -67,11 +73,13 @@ def test_prior_draws_match_quadrature(prior):
     found = tpr_at(draws.fpr, draws.tpr, FPR).reshape(-1, len(FPR))
     mu = draws.parameters["mu"].reshape(len(found), -1)
     weight = draws.parameters.get("weight", np.ones_like(mu)).reshape(mu.shape)
+    missed = draws.parameters.get("missed", np.zeros(len(found))).ravel()
+    weight = weight * (1 - missed[:, None])
     sigma = draws.parameters["sigma"].ravel()
     narrowest = np.argsort(sigma)[:50]
     for i in [*narrowest, *range(0, len(found), 20)]:
         assert np.abs(found[i] - exact_tpr(mu[i], sigma[i], weight[i])).max() < 0.002
-    closed_form = 1 - (weight * ndtr(mu / np.hypot(1, sigma[:, None]))).sum(axis=1) / 2
+    closed_form = 1 - (missed + (weight * ndtr(mu / np.hypot(1, sigma[:, None]))).sum(axis=1)) / 2
     assert draws.auc.ravel() == pytest.approx(closed_form, abs=0.001)
 
 

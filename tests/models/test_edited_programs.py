@@ -23,7 +23,7 @@ def test_an_edited_kernel_changes_the_auc_the_curve_and_the_plot(tmp_path):
     first = {name: value[0, :50] for name, value in fit.draws.parameters.items()}
     u = np.linspace(-8, 8, 2001)
     z = (u[:, None, None] - first["mu"]) / first["sigma"][:, None]
-    survival = 1 - (expit(z) * first["weight"]).sum(axis=-1)
+    survival = 1 - (1 - first["missed"]) * (expit(z) * first["weight"]).sum(axis=-1)
     expected = 1 - np.trapezoid(survival, ndtr(u), axis=0) / 2
     assert fit.draws.auc[0, :50] == pytest.approx(expected, abs=0.001)
     assert fit.auc().estimate != original.auc().estimate

@@ -58,7 +58,7 @@ def test_lower_values_and_counts_give_the_same_fit():
 def test_doubling_the_resolution_leaves_the_auc(finer):
     doubled = {
         "categories": 48,
-        "nodes": 2 * len(likelihood_nodes(default_fit("ca199", "pcn").sample)),
+        "nodes": 2 * len(likelihood_nodes(default_fit("ca199", "pcn").sample, concave=True)),
     }
     long = {"model": "pcn", "seed": 1, "draws": 2000}
     coarse = pr.fit(*MARKERS["ca199"], **long).draws.auc
@@ -101,3 +101,25 @@ def test_an_unset_seed_is_recorded():
     first = pr.fit(*MARKERS["wfns"], model="pcn")
     again = pr.fit(*MARKERS["wfns"], model="pcn", seed=first.method.seed)
     np.testing.assert_array_equal(first.draws.auc, again.draws.auc)
+
+
+def noiseless(n, placement):
+    """Both groups at their exact quantiles. `placement` inverts the true curve."""
+    even = np.arange(0.5, n) / n
+    return np.repeat([0, 1], n), -np.append(even, placement(even))
+
+
+@pytest.mark.parametrize("model", ["pcn", "spcn"])
+@pytest.mark.parametrize(("n", "most"), [(50, 0.5), (1000, 0.6)])
+def test_a_sharp_corner_is_not_overstated(model, n, most):
+    # probit(W) is Normal(-1, 1 / 15), the paper's narrowest scenario.
+    truth, fpr = pr.Scenario.named("pcn-high"), np.linspace(0, 0.22, 500)
+    data = noiseless(n, lambda tpr: np.interp(tpr, truth.true_curve(fpr), fpr))
+    auc = pr.fit(*data, model=model, seed=1).draws.auc
+    assert abs(auc.mean() - truth.true_auc()) < most * auc.std()
+
+
+def test_spcn_follows_a_curve_that_ends_on_a_slope():
+    fpr = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97])
+    fit = pr.fit(*noiseless(1000, np.square), model="spcn", seed=1)
+    assert fit.curve(fpr).tpr.values == pytest.approx(np.sqrt(fpr), abs=0.008)
