@@ -33,8 +33,8 @@ data {
   int<lower=0> Q; // columns that act on the curve
   int<lower=0> S; // steps between ordered stages
   
-  // Subjects who share their category and covariates share a row. Columns are centred and
-  // whitened: the P in the reference group, and the Q among the affected.
+  // A row stands for `count` subjects of one category. Columns are centred and whitened: the P
+  // in the reference group, and the Q among the affected.
   int<lower=1> N0; // reference rows
   array[N0] int<lower=1, upper=J> category0;
   vector<lower=0>[N0] count0;

@@ -19,7 +19,7 @@ _MIXING_TEXT = (
     "components' means ~ Normal(0, {atom_sd:g}), in kernel widths; "
     "log weights ~ Normal(0, {log_weight_sd:g})"
 )
-_CONCAVE = {"separation_mean": 1, "separation_sd": 1, "log_spread_mean": 0.9, "log_spread_sd": 0.6}
+_CONCAVE = {"separation_mean": 1, "separation_sd": 1, "log_spread_mean": 0.6, "log_spread_sd": 1.2}
 _FREE = {"separation_mean": 0, "separation_sd": 1.5, "log_spread_mean": 0, "log_spread_sd": 0.7}
 
 # What the program reads even where a family has no use for it.
@@ -39,6 +39,7 @@ def _family(title: str, concave: bool, mixed: bool) -> Family:
         options=("categories",),
         scalars=("separation", "log_spread"),
         adapt_delta=0.9 if mixed else 0.85,
+        stiffens=mixed,
     )
     return Family(title, concave, {"ranks": recipe})
 

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from pyroc_stan.covariates import pilot
+from pyroc_stan.covariates.condense import condensed
 from pyroc_stan.covariates.design import Design
 from pyroc_stan.covariates.table import Table
 from pyroc_stan.inputs.sample import Sample
@@ -84,6 +85,9 @@ class Problem:
             key = np.column_stack([category, np.nan_to_num(table.columns)])[group]
             first, count = _distinct(key, table.count[group])
             rows = np.flatnonzero(group)[first]
+            parts = (self.x,) if name == "0" else (self.x, self._curve_x, self._stage)
+            count = condensed(np.hstack([part[rows] for part in parts]), count, category[rows])
+            rows, count = rows[count > 0], count[count > 0]
             data |= {f"N{name}": len(rows), f"category{name}": category[rows]}
             data |= {f"count{name}": count, f"x{name}": self.x[rows]}
         data |= {"curve_x": self._curve_x[rows], "stage": self._stage[rows]}

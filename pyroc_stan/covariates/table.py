@@ -18,7 +18,7 @@ from pyroc_stan.inputs.columns import (
     label_text,
     listing,
 )
-from pyroc_stan.inputs.numerals import DecimalMark, read_numbers
+from pyroc_stan.inputs.numerals import DecimalMark, merges, read_numbers
 from pyroc_stan.inputs.prepare import Flags, Ints, Rows, prepare_rows
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.results.record import Floats
@@ -61,13 +61,14 @@ def prepare_table(
 ) -> tuple[Sample, Table]:
     """Check the data of a fit with covariates. `reading` is passed to `prepare_rows`."""
     formula = "1" if covariates is None else covariates
-    names = parse(formula).variables
+    parsed = parse(formula)
+    names = parsed.variables
     if not names and ordered is None:
         raise DataError(f"The formula {formula!r} names no covariate.")
     with collecting():  # the second reading gives the warnings
         rows = prepare_rows(status, marker, data, **reading)[1]
     found = _gather(status, marker, data, names, ordered)
-    read = [_read_column(column) for column in found[: len(names)]]
+    read = [_read_column(found[i], name in parsed.factors) for i, name in enumerate(names)]
     lacking = [np.isnan(values) for values, _ in read]
     if ordered is not None:
         codes, labels, needed = _read_stages(found[-1], rows)
@@ -113,7 +114,7 @@ def _gather(
     return found
 
 
-def _read_column(column: pd.Series) -> tuple[Floats, tuple[str, ...]]:
+def _read_column(column: pd.Series, factor: bool = True) -> tuple[Floats, tuple[str, ...]]:
     """Return numbers, or codes and their labels. What is missing is NaN."""
     if column.dtype.kind in "mMc":
         raise DataError(f"{column.name!r} holds {column.dtype} values. Convert it to real numbers.")
@@ -130,7 +131,9 @@ def _read_column(column: pd.Series) -> tuple[Floats, tuple[str, ...]]:
                 f"The covariate {column.name!r} has text among its numbers: "
                 f"{cells(column, np.append(text, False)[codes])}. Leave a missing value empty."
             )
-        if text.any() or any(isinstance(value, bool | np.bool_) for value in distinct):
+        flags = any(isinstance(value, bool | np.bool_) for value in distinct)
+        # As the codes of sites or stages, 1.1 and 1.10 differ.
+        if text.any() or flags or (factor and merges(distinct, read.numbers)):
             return _labelled(codes, distinct, sort=True)
         values = np.array([*read.numbers, None], dtype=np.float64)[codes]
     if (infinite := np.isinf(values)).any():

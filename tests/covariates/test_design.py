@@ -203,3 +203,13 @@ def test_the_trend_is_removed_on_the_scale_where_it_is_additive(transform, scale
     y = transform(0.04 * age + rng.exponential(size=2000))
     sample, table = table_of({"status": np.arange(2000) % 2, "y": y, "age": age}, "age")
     assert pilot.choose_trend(sample, table, Design(table)(table.columns)[0])[0].scale == scale
+
+
+def test_codes_that_are_equal_as_numbers_are_distinct_levels(data):
+    data["site"] = np.tile(["1.1", "1.10", "1.2"], 40)
+    assert prepare_table("status", "y", data, "C(site)", None)[1].levels == (
+        ("1.1", "1.10", "1.2"),
+    )
+    assert set(prepare_table("status", "y", data, "site", None)[1].columns[:, 0]) == {1.1, 1.2}
+    with pytest.raises(pr.DataError, match="have no order"):
+        prepare_table("status", "y", data, None, "site")
