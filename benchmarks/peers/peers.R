@@ -18,6 +18,8 @@ run_jags <- function(variables, summarise, start = list()) {
   })
   result <- timed({
     model <- jags.model(given$file, given$data, inits, 4, n.adapt = 1000, quiet = TRUE)
+    # JAGS skips those iterations if none of its samplers adapts.
+    if (model$iter() < 1000) update(model, 1000 - model$iter(), progress.bar = "none")
     jags.samples(model, variables, 1250, progress.bar = "none")
   })
   result$value <- summarise(result$value) # quantity, draw, chain
