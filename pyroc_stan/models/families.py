@@ -26,7 +26,8 @@ _CONCAVE_PRIORS = Priors(
     {"m_mean": -1, "m_sd": 1.5, "log_spread_mean": -0.2, "log_spread_sd": 1.2, "sigma_min": 0.05},
     (
         f"{_M}, where AUC = 1 - Phi(m) / 2",
-        f"{_SPREAD}, the log SD of probit(W); sigma is at least {{sigma_min:g}}",
+        f"{_SPREAD}, the log SD of probit(W)",
+        "the kernel's SD is at least {sigma_min:g}",
     ),
 )
 _PAPER_PRIORS = Priors(
@@ -63,10 +64,10 @@ _PCN = Recipe(
 _SPCN = replace(
     _PCN,
     program="spcn",
-    priors=Priors(
-        {**_CONCAVE_PRIORS.values, "atom_sd": 1, "missed_shape": 2},
+    priors=_CONCAVE_PRIORS
+    | Priors(
+        {"atom_sd": 1, "missed_shape": 2},
         (
-            *_CONCAVE_PRIORS.text,
             "components' means ~ Normal(0, {atom_sd:g}), in kernel widths",
             "missed_part ~ Beta(1, {missed_shape:g}), the part of the spread that is due to W = 1",
         ),

@@ -17,6 +17,7 @@ from pyroc_stan.models.families import FAMILIES
 from pyroc_stan.models.recipe import Request
 from pyroc_stan.models.request import family_of_file, make_request, refuse_others
 from pyroc_stan.results.rocfit import RocFit
+from pyroc_stan.stan.build import declarations
 from pyroc_stan.stan.program import Program
 
 MODELS = ("auto", *FAMILIES, "empirical")
@@ -177,11 +178,13 @@ def refit(
 ) -> RocFit:
     """Run a Bayesian fit's program again, with other priors or without the data."""
     method = fit.method
+    program = Program(next(iter(method.source)).removesuffix(".stan"), method.source)
+    read, priors = declarations(program)["inputs"], {**method.priors, **(priors or {})}
     given = {
         "likelihood": method.likelihood,
         "reference_model": method.reference_model,
-        "priors": {**method.priors, **(priors or {})},
-        "stan_file": Program(next(iter(method.source)).removesuffix(".stan"), method.source),
+        "priors": {name: value for name, value in priors.items() if name in read},
+        "stan_file": program,
         **method.settings,
     }
     request = make_request(method.model, method.seed, {k: v for k, v in given.items() if v})

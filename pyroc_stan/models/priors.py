@@ -8,8 +8,13 @@ from pyroc_stan.models.recipe import Priors, Recipe
 PriorsArgument = str | Mapping[str, float] | None
 
 
-def resolve_priors(recipe: Recipe, wanted: PriorsArgument, added: Collection[str] = ()) -> Priors:
-    """Return the priors in force. `added` names the inputs that an edited program adds."""
+def resolve_priors(
+    recipe: Recipe,
+    wanted: PriorsArgument,
+    added: Collection[str] = (),
+    dropped: Collection[str] = (),
+) -> Priors:
+    """Return the priors in force. An edited program may have `added` or `dropped` inputs."""
     if wanted is None or isinstance(wanted, Mapping):
         overrides = dict(wanted or {})
     else:
@@ -23,6 +28,7 @@ def resolve_priors(recipe: Recipe, wanted: PriorsArgument, added: Collection[str
                 "binormal, proper_binormal and bigamma with likelihood='scores'."
             )
         base = Priors({"paper": 1, **recipe.paper_priors.values}, recipe.paper_priors.text)
+    base = base.without(dropped)
     values = dict(base.values)
     for name, value in overrides.items():
         check_choice("A prior's name", name, [*base.values, *added])

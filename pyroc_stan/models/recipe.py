@@ -1,6 +1,6 @@
 """What the package must know about a Stan program in order to run it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,16 @@ class Priors:
 
     values: Mapping[str, float]
     text: tuple[str, ...]
+
+    def __or__(self, other: "Priors") -> "Priors":
+        """Join two sets."""
+        return Priors({**self.values, **other.values}, (*self.text, *other.text))
+
+    def without(self, names: Collection[str]) -> "Priors":
+        """Leave out some settings, and the lines that mention them."""
+        values = {name: value for name, value in self.values.items() if name not in names}
+        lines = [line for line in self.text if not any(f"{{{name}:" in line for name in names)]
+        return Priors(values, tuple(lines))
 
 
 @dataclass(frozen=True)

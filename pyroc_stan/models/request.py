@@ -53,7 +53,7 @@ def make_request(
         likelihood=likelihood,
         inference=inference,
         seed=seed,
-        priors=resolve_priors(recipe, given.get("priors"), _added_inputs(program, recipe)),
+        priors=resolve_priors(recipe, given.get("priors"), *_changed_inputs(program, recipe)),
         settings={**recipe.settings, **_numbers(given, numbers)} if bayesian else {},
         sampler=_numbers(given, SAMPLER),
         reference_model=reference_model,
@@ -84,8 +84,9 @@ def _edited_program(stan_file: Any, recipe: Recipe) -> Program | None:
     return None if program == Program.bundled(recipe.program) else program
 
 
-def _added_inputs(program: Program | None, recipe: Recipe) -> list[str]:
+def _changed_inputs(program: Program | None, recipe: Recipe) -> tuple[list[str], list[str]]:
+    """Return the inputs that an edited program adds, and those that it drops."""
     if program is None:
-        return []
-    known = declarations(Program.bundled(recipe.program))["inputs"]
-    return [name for name in declarations(program)["inputs"] if name not in known]
+        return [], []
+    old, new = (declarations(p)["inputs"] for p in (Program.bundled(recipe.program), program))
+    return [name for name in new if name not in old], [name for name in old if name not in new]

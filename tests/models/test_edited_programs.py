@@ -5,6 +5,7 @@ import pytest
 from scipy.special import expit, ndtr
 
 import pyroc_stan as pr
+from pyroc_stan.models.request import make_request
 
 DATA = {"status": "status", "marker": "ca199", "data": pr.datasets.pancreas(), "seed": 1}
 
@@ -47,3 +48,13 @@ def test_a_score_program_is_known_by_its_name(tmp_path):
 def test_a_compile_error_shows_stanc_s_message(tmp_path):
     with pytest.raises(pr.StanError, match=r"(?s)spcn\.stan.*no_such_kernel"):
         pr.fit(**DATA, stan_file=edited(tmp_path, "Phi_approx(z)", "no_such_kernel(z)"))
+
+
+def test_a_prior_that_an_edited_program_dropped_is_neither_listed_nor_taken(tmp_path):
+    path = edited(tmp_path, "  real<lower=0> missed_shape;\n", "")
+    path.write_text(path.read_text().replace("missed_shape - 1", "0"))
+    priors = make_request("spcn", 1, {"stan_file": path}).priors
+    assert "missed_shape" not in priors.values
+    assert [line for line in priors.text if "missed" in line] == []
+    with pytest.raises(ValueError, match="missed_shape"):
+        pr.fit(**DATA, stan_file=path, priors={"missed_shape": 3})
