@@ -5,7 +5,7 @@
     python benchmarks/covariates.py speed
     python benchmarks/covariates.py converge [FILE:MARKER:FORMULA ...]
 
-Simulated fits run one chain of 500 draws. `speed` needs JAGS on the PATH.
+Simulated fits run one chain of 600 draws. `speed` needs JAGS on the PATH.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from scipy.special import ndtr, ndtri
 import pyroc_stan as pr
 from pyroc_stan.results.diagnostics import convergence
 
-QUICK = {"chains": 1, "draws": 500}
+QUICK = {"chains": 1, "draws": 600}
 AGES = (30, 50, 70)
 ERRORS = {"normal": stats.norm(), "skewed": stats.gamma(2, -np.sqrt(2), np.sqrt(0.5))}
 AFFECTED_AGE = stats.beta(2, 1.2, 20, 60)  # mean 57.5; the reference group is uniform on 20 to 80
@@ -85,7 +85,7 @@ def coverage_replicate(name, seed):
 
 def coverage(replicates, *names):
     tables = []
-    with ProcessPoolExecutor(4) as pool:
+    with ProcessPoolExecutor() as pool:
         for name in names or ERRORS:
             truth, seeds = true_areas(ERRORS[name]), range(replicates or 200)
             fits = pool.map(partial(coverage_replicate, name), seeds)

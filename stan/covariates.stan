@@ -13,7 +13,8 @@
  *   ROC(t_j(x) | x) - ROC(t_{j-1}(x) | x)        if affected.
  *
  * The curve comes from a normal mixture: that of logit(W) if it is concave, and that of the
- * affected group itself if not. Covariates move the mixture and stretch it:
+ * affected group itself if not. Unequal widths give logit(W) long tails, such as it has when
+ * probit(W) is normal. Covariates move the mixture and stretch it:
  *
  *   separation(x) = separation + x' effect + stage' step,    close to probit(AUC)
  *   log spread(x) = log_spread + tanh(x' spread_effect).
@@ -60,6 +61,7 @@ data {
   real<lower=0> step_sd;
   real<lower=0> atom_sd;
   real<lower=0> log_weight_sd;
+  real<lower=1> width_ratio; // of the widest component to the narrowest
   
   // These only centre and scale the sampler's coordinates.
   vector[J - 1] cut_guess;
@@ -71,8 +73,10 @@ data {
   int<lower=0> G; // profiles
   array[G] int<lower=1, upper=R> profile_curve;
   vector<lower=0>[G] profile_count; // the affected subjects that each stands for
+  matrix[G, P] profile_x0;
   matrix[G, Q] profile_x;
   matrix[G, S] profile_stage;
+  int<lower=0, upper=1> straight; // 1 joins the cuts by straight lines, so ties get half credit
   int<lower=0> N_curve; // the curves' nodes, without the ends
   vector<lower=0, upper=1>[N_curve] curve_fpr;
   int<lower=0> T; // thresholds
@@ -81,6 +85,7 @@ data {
 }
 transformed data {
   int K = components;
+  vector[K] kernel = exp(log(width_ratio) * linspaced_vector(K, -0.5, 0.5));
   real unit0 = inv_sqrt(sum(count0));
   real unit1 = inv_sqrt(sum(count1));
   vector[J] size = rep_vector(0, J);
@@ -130,10 +135,9 @@ transformed parameters {
   vector[S] step = step_sd * step_raw;
   // The mixture, with mean 0 and variance 1.
   vector[K] weight = softmax(log_weight_sd * weight_raw);
-  real width = inv_sqrt(
-                        mixture_variance(weight, atom_sd * atom,
-                                         rep_vector(1, K)));
-  vector[K] centre = width * atom_sd * (atom - dot_product(weight, atom));
+  real unit = inv_sqrt(mixture_variance(weight, atom_sd * atom, kernel));
+  vector[K] centre = unit * atom_sd * (atom - dot_product(weight, atom));
+  vector[K] width = unit * kernel;
 }
 model {
   // Nearly flat, which makes the likelihood close to the probability of the observed order.
@@ -182,17 +186,30 @@ generated quantities {
   if (R > 0) {
     matrix[N_curve, R] total = rep_matrix(0, N_curve, R);
     vector[R] mass = rep_vector(0, R);
-    vector[N_curve] each = rep_vector(1, N_curve);
+    int Z = straight ? J - 1 : N_curve;
     vector[G] apart = separation + profile_x * effect + profile_stage * step;
     vector[G] spread = exp(log_spread + tanh(profile_x * spread_effect));
+    vector[G] shift = profile_x0 * location;
+    vector[G] shrink = exp(profile_x0 * -log_scale);
     for (g in 1 : G) {
+      vector[Z] z = straight ? (edge[2 : J] + shift[g]) * shrink[g]
+                    : curve_node;
+      vector[Z] height;
       vector[N_curve] curve;
       if (concave) {
-        curve = shifted_concave(curve_node, apart[g] * each,
-                                spread[g] * each, weight, centre, width);
+        height = shifted_concave(z, rep_vector(apart[g], Z),
+                                 rep_vector(spread[g], Z), weight, centre,
+                                 width);
       } else {
-        curve = shifted_mixture(curve_node, apart[g] * each,
-                                spread[g] * each, weight, centre, width);
+        height = shifted_mixture(z, rep_vector(apart[g], Z),
+                                 rep_vector(spread[g], Z), weight, centre,
+                                 width);
+      }
+      if (straight) {
+        curve = straight_between(curve_fpr, with_ends(Phi_approx(z)),
+                                 with_ends(height));
+      } else {
+        curve = height;
       }
       // A Bayesian bootstrap carries the uncertainty of the covariates' own distribution.
       real drawn = gamma_rng(profile_count[g], 1);

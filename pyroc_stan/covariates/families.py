@@ -19,21 +19,28 @@ _MIXING_TEXT = (
     "components' means ~ Normal(0, {atom_sd:g}), in kernel widths; "
     "log weights ~ Normal(0, {log_weight_sd:g})"
 )
-_CONCAVE = {"separation_mean": 1, "separation_sd": 1, "log_spread_mean": 0.6, "log_spread_sd": 1.2}
+_WIDTHS = Priors(
+    {"width_ratio": 4}, ("the widest component is {width_ratio:g} times the narrowest",)
+)
+_CONCAVE = {"separation_mean": 1, "separation_sd": 1, "log_spread_mean": 0.9, "log_spread_sd": 1.2}
 _FREE = {"separation_mean": 0, "separation_sd": 1.5, "log_spread_mean": 0, "log_spread_sd": 0.7}
 
 # What the program reads even where a family has no use for it.
-UNUSED: Mapping[str, float] = {"components": 1, **_MIXING}
+UNUSED: Mapping[str, float] = {"components": 1, "width_ratio": 1, **_MIXING}
 
 
 def _family(title: str, concave: bool, mixed: bool) -> Family:
-    values = {**(_CONCAVE if concave else _FREE), **_EFFECTS, "step_sd": 0.5}
+    priors = Priors((_CONCAVE if concave else _FREE) | _EFFECTS | {"step_sd": 0.5}, _TEXT)
+    if mixed:
+        priors |= Priors(_MIXING, (_MIXING_TEXT,))
+    if mixed and concave:
+        priors |= _WIDTHS
     plain = FAMILIES["mixture"].recipes["ranks"]
     recipe = replace(
         plain,
         program="covariates",
         engines={"bayes": plain.engines["bayes"]},
-        priors=Priors(values | _MIXING, (*_TEXT, _MIXING_TEXT)) if mixed else Priors(values, _TEXT),
+        priors=priors,
         paper_priors=None,
         settings={"components": 3} if mixed else {},
         options=("categories",),

@@ -15,12 +15,14 @@ from pyroc_stan.covariates.table import Table
 from pyroc_stan.errors import DataError, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.arguments import check_choice, resolve_seed
+from pyroc_stan.models.auto import too_tied
 from pyroc_stan.models.bayes import Sampler, sample_until_converged
 from pyroc_stan.models.outputs import describe
 from pyroc_stan.models.recipe import Request
 from pyroc_stan.models.request import SAMPLER, make_request, refuse_others
 
 CATEGORIES = 20
+_STRAIGHT = "So straight lines join the operating points, and ties get half credit."
 _ONLY = {"likelihood": "ranks", "inference": "bayes"}
 
 
@@ -35,15 +37,16 @@ def fit_table(
     x, curve_x, _ = design(table.columns)
     _check_priors(given.get("priors"), design)
     trend, rough = pilot.choose_trend(sample, table, x)
-    evidence, reason = weigh(sample, table, rough, curve_x), None
+    evidence, reason, tied = weigh(sample, table, rough, curve_x), None, None
     if model == "auto":
-        model, reason = choose_family(evidence, table)
+        (model, reason), tied = choose_family(evidence, table), too_tied(sample)
     request = replace(make_request(model, seed, given, REGRESSIONS), reason=reason)
     ranked = pilot.rank_sample(sample, table, trend.removed(sample, table, x))[0]
     cuts = even_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
     if len(cuts) < 2:
         raise DataError("With covariates the marker must fall into at least three categories.")
-    regression = Regression(table, trend, cuts, request.family.concave, _notes(sample, trend))
+    notes = (f"{tied} {_STRAIGHT}",) if tied else _notes(sample, trend)
+    regression = Regression(table, trend, cuts, request.family.concave, notes, bool(tied))
     fit = _sample(Problem(sample, regression, design), request, rough)
     found = problems(fit, evidence, table)
     for note, category in found:

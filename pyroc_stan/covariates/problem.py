@@ -34,6 +34,8 @@ class Regression:
         Which of the program's two families was fitted.
     notes
         Those that concern every curve of the fit.
+    straight
+        Whether curves join the cuts by straight lines, in place of the family's smooth curve.
     """
 
     table: Table
@@ -41,12 +43,14 @@ class Regression:
     cuts: Ints
     concave: bool
     notes: tuple[str, ...] = ()
+    straight: bool = False
 
 
 def even_cuts(ranked: Sample, categories: int) -> Ints:
     """Return cuts that are finer in both tails of both groups.
 
-    A run of one group is cut too, since the order within it tells of the covariates.
+    A run of one group is cut too, since the order within it tells of the covariates. A large tie
+    has a category to itself.
     """
     inner = np.arange(1, len(ranked.values))
     if len(inner) < categories:
@@ -56,7 +60,10 @@ def even_cuts(ranked: Sample, categories: int) -> Ints:
         for group in (ranked.reference, ranked.affected)
     )
     targets = np.linspace(length[0], length[-1], categories + 1)[1:-1]
-    return np.unique(np.rint(np.interp(targets, length, inner)).astype(np.int64))
+    cuts = np.rint(np.interp(targets, length, inner)).astype(np.int64)
+    pooled = ranked.reference + ranked.affected
+    ties = np.flatnonzero(pooled > pooled.sum() / categories)
+    return np.intersect1d(np.concatenate([cuts, ties, ties + 1]), inner)
 
 
 class Problem:
@@ -92,30 +99,37 @@ class Problem:
             data |= {f"count{name}": count, f"x{name}": self.x[rows]}
         data |= {"curve_x": self._curve_x[rows], "stage": self._stage[rows]}
         data |= self.guesses(np.zeros(data["P"]))
-        empty = ("profile_curve", "profile_count", "profile_x", "profile_stage", "curve_fpr")
-        data |= {name: [] for name in (*empty, "threshold_cuts")}
+        data |= {f"profile_{part}": [] for part in ("curve", "count", "x0", "x", "stage")}
+        data |= {"curve_fpr": [], "threshold_cuts": [], "straight": int(self.regression.straight)}
         return data | {"R": 0, "G": 0, "N_curve": 0, "T": 0, "threshold_x": np.zeros(data["P"])}
 
     def curve_data(self, settings: Sequence[dict[int, float]], draws: Arrays) -> dict[str, Any]:
         """Ask for a curve for each setting. What it leaves free is as among the affected."""
         table = self.regression.table
-        mean = {name: draws[name].mean(axis=(0, 1)) for name in ("effect", "step") if name in draws}
-        slopes = np.concatenate([*mean.values(), []])
+        location, effect, step = (
+            draws[name].mean(axis=(0, 1)) if name in draws else np.zeros(0)
+            for name in ("location", "effect", "step")
+        )
         profiles = []
         for setting in settings:
             rows = table.columns[table.affected]
             rows[:, list(setting)] = list(setting.values())
             first, count = _distinct(rows, table.count[table.affected])
-            columns = np.hstack(self.design(rows[first])[1:])
-            profiles.append(_merged(columns, count, columns @ slopes))
+            x0, x, stage = self.design(rows[first])
+            group = _alike(x @ effect + stage @ step, count)
+            if self.regression.straight:  # then the place of the cuts shapes the curve too
+                group = _PROFILES * group + _alike(x0 @ location, count)
+            profiles.append(_merged(np.hstack([x0, x, stage]), count, group))
         columns, count = (np.concatenate(part) for part in zip(*profiles, strict=True))
+        x0, x, stage = np.split(columns, np.cumsum([len(location), len(effect)]), axis=1)
         return {
             "R": len(settings),
             "G": len(count),
             "profile_curve": np.repeat(np.arange(len(settings)) + 1, [len(n) for _, n in profiles]),
             "profile_count": count,
-            "profile_x": columns[:, : self._curve_x.shape[1]],
-            "profile_stage": columns[:, self._curve_x.shape[1] :],
+            "profile_x0": x0,
+            "profile_x": x,
+            "profile_stage": stage,
             "N_curve": len(self.fpr) - 2,
             "curve_fpr": self.fpr[1:-1],
         }
@@ -175,14 +189,19 @@ def _distinct(rows: Floats, count: Ints) -> tuple[Any, Any]:
     return first, np.bincount(index.ravel(), count)
 
 
-def _merged(columns: Floats, count: Floats, separation: Floats) -> tuple[Floats, Floats]:
-    """Merge profiles whose curves are alike, so that an average costs the same at any size."""
+def _alike(index: Floats, count: Floats) -> Ints:
+    """Group profiles by an index of their curves, so that an average costs the same at any size."""
     if len(count) <= _PROFILES:
-        return columns, count
-    order = np.argsort(separation, kind="stable")
-    columns, count, separation = columns[order], count[order], separation[order]
-    reach = (separation - separation[0]) / max(np.ptp(separation), 1e-12)
-    group = (_PROFILES * (reach + (np.cumsum(count) - count) / count.sum()) / 2).astype(np.int64)
-    starts = np.unique(group, return_index=True)[1]
-    total = np.add.reduceat(count, starts)
-    return np.add.reduceat(columns * count[:, None], starts) / total[:, None], total
+        return np.arange(len(count))
+    order = np.argsort(index, kind="stable")
+    before = np.empty(len(count))
+    before[order] = (np.cumsum(count[order]) - count[order]) / count.sum()
+    reach = (index - index.min()) / max(np.ptp(index), 1e-12)
+    return np.asarray(_PROFILES * (reach + before) / 2).astype(np.int64)
+
+
+def _merged(columns: Floats, count: Floats, group: Ints) -> tuple[Floats, Floats]:
+    """Return each group's mean columns, and its total count."""
+    share = (group == np.unique(group)[:, None]) * count
+    total = share.sum(axis=1)
+    return share @ columns / total[:, None], total

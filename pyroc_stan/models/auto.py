@@ -65,12 +65,20 @@ def _candidates(sample: Sample) -> tuple[tuple[str, ...], str]:
         return (), f"With {_LARGE:,} or more in each group, smoothing gains nothing."
     if len(sample.values) == 2:
         return (), "The marker has two values, so there is one operating point and no curve."
-    if (tied := (sample.reference / n0 * sample.affected / n1).max()) > _LARGEST_TIE:
-        return (), (
-            f"{tied:.0%} of the pairs of a reference and an affected subject are tied at one "
-            "value, where a smooth curve would be a guess."
-        )
+    if reason := too_tied(sample):
+        return (), reason
     return families_by_shape(sample)
+
+
+def too_tied(sample: Sample) -> str | None:
+    """Say so if one value ties so many pairs that the curve should be straight across it."""
+    tied = (sample.reference / sample.n_reference * sample.affected / sample.n_affected).max()
+    if tied <= _LARGEST_TIE:
+        return None
+    return (
+        f"{tied:.0%} of the pairs of a reference and an affected subject are tied at one "
+        "value, where a smooth curve would be a guess."
+    )
 
 
 def families_by_shape(sample: Sample) -> tuple[tuple[str, ...], str]:

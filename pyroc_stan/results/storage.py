@@ -26,7 +26,7 @@ from pyroc_stan.inputs.sample import Clusters, Sample
 from pyroc_stan.results.record import Draws, Method
 from pyroc_stan.results.rocfit import RocFit
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks Regression.straight, and reads as its default
 _FORMAT_ATTRIBUTE = "pyroc_stan_format"
 _KINDS: dict[str, Any] = {
     kind.__name__: kind for kind in (RocFit, Sample, Clusters, Method, Draws, dict)

@@ -127,8 +127,10 @@ def test_the_concave_curve_is_the_integral_over_w(fit):
     p = {name: value[0, 0] for name, value in fit.draws.parameters.items()}
     separation = p["separation"] + x @ p["effect"]
     spread = np.exp(p["log_spread"] + np.tanh(x @ p["spread_effect"]))
-    spread /= np.hypot(1, spread / 20)
-    mean = (0.68 - 1.2 * separation + np.exp(-3.2 * separation)) * np.sqrt(2.9 + spread**2)
+    spread /= np.sqrt(1 + (1 + p["width"][-1] ** 2) * spread**2 / 800)
+    m = 0.68 - 1.2 * separation + np.exp(-3.2 * separation)
+    part = p["weight"] / np.sqrt(2.9 + (spread * p["width"]) ** 2)
+    mean = (m + spread * part @ p["centre"]) / part.sum()
     kernel = stats.norm(mean - spread * p["centre"], spread * p["width"])
     for t, tpr in zip(at.draws.fpr[0, 0, 20::30], at.draws.tpr[0, 0, 20::30], strict=True):
         area = integrate.quad(
@@ -160,6 +162,37 @@ def test_grades_and_counts_give_the_latent_curve():
     at = fit.at(age=60)
     assert at.auc().estimate == pytest.approx(ndtr(shift(60) / np.sqrt(2)), abs=0.01)
     assert at.at_threshold("D").specificity.estimate == pytest.approx(ndtr(1), abs=0.01)
+
+
+@pytest.mark.parametrize("limits", [(1.3, np.inf), (0.5, np.inf), (-np.inf, -0.3)])
+def test_a_detection_limit_gives_the_plain_default_s_auc(limits):
+    rng, status = np.random.default_rng(4), np.repeat([0, 1], 300)
+    y = rng.normal(1.2 * status).clip(*limits)
+    data = pd.DataFrame({"status": status, "age": rng.uniform(20, 80, 600), "y": y})
+    fit = pr.fit("status", "y", data, covariates="age", **QUICK)
+    assert fit.auc().estimate == pytest.approx(pr.fit(status, y).auc().estimate, abs=0.01)
+    assert "ties get half credit" in " ".join(fit.at(age=40).method.notes)
+
+
+def test_ties_get_half_credit_where_they_fall_at_each_age(tmp_path):
+    data = study(100).eval("y = y.clip(4)")
+    pr.fit("status", "y", data, covariates="age", **QUICK).save(tmp_path / "tied.nc")
+    fit = pr.load(tmp_path / "tied.nc")
+    by_age = {
+        age: pr.fit("status", "y", rows, model="empirical").auc().estimate
+        for age, rows in data.query("age in [30, 50, 60, 70, 80]").groupby("age")
+    }
+    found = fit.auc_by(values=list(by_age))["estimate"]
+    np.testing.assert_allclose(found, list(by_age.values()), atol=0.015)
+    adjusted = data.query("status == 1")["age"].map(by_age).mean()
+    assert fit.auc().estimate == pytest.approx(adjusted, abs=0.01)
+
+
+def test_a_large_sample_gives_a_binormal_truth_at_every_age():
+    fit = pr.fit("status", "y", study(400), covariates="age", model="spcn", **QUICK)
+    ages = np.array([30, 50, 70])
+    found = fit.auc_by(values=ages)["estimate"]
+    np.testing.assert_allclose(found, ndtr(shift(ages) / np.sqrt(2)), atol=0.005)
 
 
 @pytest.mark.parametrize("shift", [lambda age: 0 * age, lambda age: 0.04 * (age - 30)])
