@@ -108,7 +108,7 @@ def with_table(command: Function) -> Function:
             name: options.pop(name)
             for name in ("sheet", "header", "decimal", "encoding", "missing")
         }
-        return command(read_table(file, **reading, row_numbers=True), **options)
+        return command(read_table(file, **reading, row_numbers=True, keep_codes=True), **options)
 
     return read
 

@@ -12,6 +12,7 @@ from pyroc_stan.errors import DataError, DataWarning, collecting, warn
 from pyroc_stan.inputs.columns import (
     MISSING_FOLDED,
     cells,
+    check_codes,
     distinct_values,
     fold,
     gather,
@@ -116,6 +117,8 @@ def _gather(
 
 def _read_column(column: pd.Series, factor: bool = True) -> tuple[Floats, tuple[str, ...]]:
     """Return numbers, or codes and their labels. What is missing is NaN."""
+    if factor:
+        check_codes(column)
     if column.dtype.kind in "mMc":
         raise DataError(f"{column.name!r} holds {column.dtype} values. Convert it to real numbers.")
     if column.dtype.kind in "iuf":

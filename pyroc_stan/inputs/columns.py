@@ -92,6 +92,15 @@ def value_labels(column: pd.Series) -> Mapping[Any, str]:
     return column.attrs.get("value_labels", {}).get(column.name, {})
 
 
+def check_codes(column: pd.Series) -> None:
+    """Refuse, as IDs or levels, a file's column in which different codes became one number."""
+    if column.name in column.attrs.get("merged_codes", ()):
+        raise DataError(
+            f"In the file, {column.name!r} has codes that differ but are the same number, as 1.1 "
+            "and 1.10 are. To keep them apart, use read_table(..., keep_codes=True)."
+        )
+
+
 def match_name(name: object, names: Sequence[Any], kind: str = "column") -> Any:
     """Return the one of `names` that is meant, forgiving case, spaces and underscores."""
     found = [known for known in names if known == name] or [

@@ -33,6 +33,7 @@ from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 4_000_000
+SPELLING_ROWS = 50_000  # searched for codes such as 1.1 and 1.10, which takes a second parse
 # Unless told otherwise, pandas before 3.1 misrounds the last digit, which can tie neighbouring
 # values, and drops the surplus fields of a row that begins one of its chunks.
 EXACT: dict[str, Any] = (
@@ -183,27 +184,25 @@ def _parse(
 
 
 def _inexact_columns(body: pd.DataFrame) -> list[Any]:
-    """Return the columns with rounded integers, or that only some chunks took for text."""
+    """Return the columns with rounded or overflowed numbers, or that some chunks took for text."""
     floats = body.select_dtypes("float")
-    sizes = np.abs(floats.to_numpy())
-    rounded = floats.columns[((sizes >= EXACT_INTEGERS) & (sizes < np.inf)).any(axis=0)]
+    rounded = floats.columns[(np.abs(floats.to_numpy()) >= EXACT_INTEGERS).any(axis=0)]
     objects = [j for j, dtype in body.dtypes.items() if pd.api.types.is_object_dtype(dtype)]
     kinds = {j: pd.api.types.infer_dtype(body[j]) for j in objects}
     return [*rounded, *(j for j in objects if kinds[j].startswith(("mixed", "integer")))]
 
 
 def _respelled_columns(body: pd.DataFrame, parse: Callable[..., pd.DataFrame]) -> list[Any]:
-    """Return the columns in which different cells gave the same number, or digits infinity."""
-    numbers = body.select_dtypes("number")
+    """Return the columns in which different cells gave the same number."""
+    numbers = body.iloc[:SPELLING_ROWS].select_dtypes("number")
     values = numbers.to_numpy(np.float64).T
     ordered = np.sort(values)
     repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
     doubted = repeats & ((values != 0) & (values != 1)).any(axis=1)
-    doubted |= np.isinf(values).any(axis=1)
     if not doubted.any():
         return []
     names, values = numbers.columns[doubted], values[doubted]
-    written = parse(dtype="S16", na_filter=False)[names].to_numpy().T
+    written = parse(dtype="S16", na_filter=False, nrows=SPELLING_ROWS)[names].to_numpy().T
     return list(names[list(map(_respelled, values, written))])
 
 
@@ -211,8 +210,7 @@ def _respelled(numbers: NDArray[np.float64], written: NDArray[np.bytes_]) -> boo
     codes, distinct = pd.factorize(numbers)
     example = np.empty(len(distinct) + 1, written.dtype)
     example[codes] = written
-    overflowed = any(b"inf" not in cell.lower() for cell in written[np.isinf(numbers)])
-    return overflowed or bool(((written != example[codes]) & (codes >= 0)).any())
+    return bool(((written != example[codes]) & (codes >= 0)).any())
 
 
 def _has_padding(content: bytes, separator: str) -> bool:

@@ -27,13 +27,13 @@ def read_table(
     encoding: str | None = None,
     missing: str | float | Iterable[str | float] = (),
     row_numbers: bool = False,
+    keep_codes: bool = False,
 ) -> pd.DataFrame:
     """Read a CSV, TSV, Excel, OpenDocument, SPSS or Stata file.
 
     The separator, the decimal mark and the header's row are found from the file. A column
     that is not plainly numbers, such as one with "<0.5" or an ambiguous "1,200", stays text:
-    `fit` interprets it, or says what is wrong, only if it is used. So does one with
-    cells that may be different IDs but are the same number, such as 1.1 and 1.10, or 007 and 7.
+    `fit` interprets it, or says what is wrong, only if it is used.
 
     Parameters
     ----------
@@ -50,6 +50,9 @@ def read_table(
         Stata file, a code's label serves too.
     row_numbers
         Index the rows by their numbers in the file, which error messages then quote.
+    keep_codes
+        Keep as text any column with cells that differ but are the same number, such as 1.1 and
+        1.10, or 007 and 7. Without it, `fit` refuses such a column as subject IDs or a factor.
 
     Examples
     --------
@@ -69,7 +72,7 @@ def read_table(
     except DataError as error:
         raise DataError(f"Cannot read {path}. {error}") from None
     codes = [missing] if isinstance(missing, str | float | int) else list(missing)
-    table = _clean(table, codes)
+    table = _clean(table, codes, keep_codes)
     return table if row_numbers else table.reset_index(drop=True)
 
 
@@ -100,7 +103,7 @@ def _refuse(kind: str, **options: Any) -> None:
             raise DataError(f"`{name}` does not apply to {kind}.")
 
 
-def _clean(table: pd.DataFrame, missing: list[str | float]) -> pd.DataFrame:
+def _clean(table: pd.DataFrame, missing: list[str | float], keep_codes: bool) -> pd.DataFrame:
     """Give each column its plainest type, and drop the empty rows."""
     about, table.attrs = table.attrs, {}
     mark, labels = about["decimal"], about.get("value_labels", {})
@@ -111,7 +114,11 @@ def _clean(table: pd.DataFrame, missing: list[str | float]) -> pd.DataFrame:
         if names[j] in labels:
             table[j] = apply_labels(table[j], labels[names[j]])
         elif dtype.kind == "O":
-            table[j] = _from_text(table[j], mark)
+            numbers, merged = _from_text(table[j], mark)
+            if not (merged and keep_codes):
+                table[j] = numbers
+            if merged and not keep_codes:
+                about.setdefault("merged_codes", []).append(names[j])
     if table.iloc[:, -1:].isna().any(axis=None):
         table = table.dropna(how="all")
     table = _whole_numbers(table)
@@ -139,20 +146,22 @@ def _without(
     return column.mask(column.isin(coded))
 
 
-def _from_text(column: pd.Series, mark: DecimalMark) -> pd.Series:
-    """Return a column of text as numbers, if it plainly is that."""
+def _from_text(column: pd.Series, mark: DecimalMark) -> tuple[pd.Series, bool]:
+    """Return a column of text as numbers, if it plainly is that, and whether cells merged."""
     for rows in (HEAD_ROWS, None):  # the first rows rule out most columns
         codes, distinct = distinct_values(column.iloc[:rows])
         if any(isinstance(cell, str) and cell.startswith(tuple("<>≤≥")) for cell in distinct):
-            return column
+            return column, False
         read = read_numbers(distinct, mark)
-        if read.words.any() or any(read.bounds) or merges(distinct, read.numbers):
-            return column
+        if read.words.any() or any(read.bounds):
+            return column, False
     if read.unclear.any():
-        return column
+        return column, False
     numbers = _from_numbers(read.numbers, codes, column.index)
     long = any(isinstance(n, int) and abs(n) > EXACT_INTEGERS for n in read.numbers)
-    return column.where(numbers.notna()) if long and numbers.dtype.kind == "f" else numbers
+    if long and numbers.dtype.kind == "f":
+        return column.where(numbers.notna()), False
+    return numbers, merges(distinct, read.numbers)
 
 
 def _from_numbers(numbers: list[Any], codes: Any, index: pd.Index) -> pd.Series:

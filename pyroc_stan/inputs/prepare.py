@@ -11,6 +11,7 @@ from pyroc_stan.errors import DataError, DataWarning, warn
 from pyroc_stan.inputs.columns import (
     MISSING_FOLDED,
     cells,
+    check_codes,
     distinct_values,
     gather,
     label_text,
@@ -146,6 +147,7 @@ def _read_counts(column: pd.Series, needed: Flags) -> Ints:
 
 
 def _read_subjects(column: pd.Series, needed: Flags) -> Ints:
+    check_codes(column)
     codes, distinct = pd.factorize(column)
     if distinct.dtype.kind not in "biuf":
         names = [label_text(name) for name in distinct.tolist()]

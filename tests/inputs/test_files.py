@@ -8,6 +8,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 
+from pyroc_stan import fit
 from pyroc_stan.errors import DataError, DataWarning
 from pyroc_stan.inputs.files import read_table
 from pyroc_stan.inputs.limits import LIMITS
@@ -350,19 +351,28 @@ def test_ids_that_differ_as_written_are_different_subjects(read, workbook, ids):
     rows = [["id", "s", "x"], *([ids[k // 2], k // 4, k] for k in range(8)), [None, None, None]]
     text = "".join(",".join(str(c) * (c is not None) for c in row) + "\n" for row in rows)
     german = text.replace(",", ";").replace(".", ",")
-    for table in (read(text), read(german), read_table(workbook(Data=rows))):
+    book = read_table(workbook(Data=rows), keep_codes=True)
+    for table in (read(text, keep_codes=True), read(german, keep_codes=True), book):
         clusters = prepare_sample("s", "x", table, subject="id").clusters
         assert clusters.subject.tolist() == [0, 0, 1, 1, 2, 2, 3, 3]
 
 
 def test_ids_are_told_apart_far_down_a_file(read):
-    table = read("id,s\n" + "1.1,0\n" * 300 + "1.10,1\n")
+    table = read("id,s\n" + "1.1,0\n" * 300 + "1.10,1\n", keep_codes=True)
     assert table.id.unique().tolist() == ["1.1", "1.10"]
+
+
+def test_codes_that_merged_serve_as_numbers_but_not_as_ids_or_levels(read):
+    table = read("id,s,x\n1.1,0,1\n1.10,0,2\n1.2,1,3\n1.2,1,4\n")
+    assert table.id.tolist() == [1.1, 1.1, 1.2, 1.2]
+    for options in ({"subject": "id"}, {"covariates": "C(id)"}, {"ordered": "id"}):
+        with pytest.raises(DataError, match="keep_codes=True"):
+            fit("s", "x", table, **options)
 
 
 def test_an_id_typed_as_text_and_as_a_number_is_one_subject(workbook):
     rows = [[7, 0, 1], ["7", 0, 2], ["007", 0, 3], [8, 1, 4], [9, 1, 5]]
-    table = read_table(workbook(Data=[["id", "s", "x"], *rows]))
+    table = read_table(workbook(Data=[["id", "s", "x"], *rows]), keep_codes=True)
     assert prepare_sample("s", "x", table, subject="id").clusters.subject.tolist()[:3] == [0, 0, 1]
 
 
@@ -374,8 +384,11 @@ def test_ids_that_a_spreadsheet_has_rounded_are_refused(workbook):
         prepare_sample("s", "x", table, subject="id")
 
 
-def test_a_number_written_in_two_ways_is_still_one_value(read):
-    table = read("s;x;n;y\n0;1,5;2;5\n0;1,50;02;5,0\n1;2,25;1;0,50\n1;02,25;3;0,50\n")
+@pytest.mark.parametrize("keep", [False, True])
+def test_a_number_written_in_two_ways_is_still_one_value(read, keep):
+    table = read(
+        "s;x;n;y\n0;1,5;2;5\n0;1,50;02;5,0\n1;2,25;1;0,50\n1;02,25;3;0,50\n", keep_codes=keep
+    )
     sample = prepare_sample("s", "x", table, counts="n")
     assert (sample.values.tolist(), sample.reference.tolist()) == ([2.25, 1.5], [0, 4])
     assert table.y.tolist() == [5, 5, 0.5, 0.5]
