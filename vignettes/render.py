@@ -61,8 +61,7 @@ def quarto(*arguments):
     install.install(prefix, f"quarto {QUARTO}.*")
     script = activate(prefix, ActivationVariables(), Shell.bash).script
     command = ["bash", "-c", f'{script}\nexec quarto "$@"', "quarto", *arguments]
-    settings = {"QUARTO_PYTHON": sys.executable, "PYTHONWARNINGS": "ignore:IProgress not found"}
-    return subprocess.call(command, env=os.environ | settings)
+    return subprocess.call(command, env=os.environ | {"QUARTO_PYTHON": sys.executable})
 
 
 if __name__ == "__main__":
