@@ -33,7 +33,7 @@ from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 4_000_000
-SPELLING_ROWS = 50_000  # searched for codes such as 1.1 and 1.10, which takes a second parse
+SPELLING_ROWS = 20_000  # searched for codes such as 1.1 and 1.10, which takes a second parse
 # Unless told otherwise, pandas before 3.1 misrounds the last digit, which can tie neighbouring
 # values, and drops the surplus fields of a row that begins one of its chunks.
 EXACT: dict[str, Any] = (

@@ -75,8 +75,8 @@ def split_groups(column: pd.Series, positive: Any, marker: pd.Series | None = No
     (reference,) = labels.values()
     return Status(
         name,
-        np.isin(codes, reference.spellings),
-        np.isin(codes, affected.spellings),
+        np.isin(codes, reference.spellings, kind="sort"),  # for a few codes, this just compares
+        np.isin(codes, affected.spellings, kind="sort"),
         reference.text,
         affected.text,
     )
