@@ -15,7 +15,7 @@ from pyroc_stan.stan import run
 from pyroc_stan.stan.program import Program
 
 _RETRIES = 2
-_STIFF = 500  # subjects in the smaller group
+_STIFF, _STIFF_DEPTH = 500, 7  # from so many subjects in the smaller group
 _FULL_DEPTH = 10  # Stan's default
 _SLOW = 1 / 6  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
@@ -34,16 +34,16 @@ class Sampler:
     draws: int = 600
     warmup: int = 170
     adapt_delta: float = 0.85
-    max_treedepth: int = 6
+    max_treedepth: int = _FULL_DEPTH
+    dense: bool = False
 
     @classmethod
     def first(cls, recipe: Recipe, sample: Sample) -> "Sampler":
         """Return the settings of a fit's first run."""
+        delta, depth = recipe.adapt_delta, recipe.max_treedepth
         if recipe.stiffens and min(sample.n_reference, sample.n_affected) >= _STIFF:
-            return cls(
-                adapt_delta=(1 + recipe.adapt_delta) / 2, max_treedepth=cls.max_treedepth + 1
-            )
-        return cls(adapt_delta=recipe.adapt_delta)
+            delta, depth = (1 + delta) / 2, _STIFF_DEPTH
+        return cls(adapt_delta=delta, max_treedepth=depth, dense=recipe.dense)
 
     def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
         """Run NUTS."""
@@ -58,6 +58,7 @@ class Sampler:
             inits=1.0,
             adapt_delta=self.adapt_delta,
             max_treedepth=self.max_treedepth,
+            metric="dense_e" if self.dense else "diag_e",
             adapt_init_phase=first,
             adapt_metric_window=min(125, self.warmup - first - last),
             adapt_step_size=last,

@@ -1,6 +1,7 @@
 """Every family of curves. A new one is a Stan file and an entry here."""
 
 from dataclasses import replace
+from typing import Any
 
 from pyroc_stan.models.bayes import fit_bayes
 from pyroc_stan.models.mg import fit_mg
@@ -47,8 +48,9 @@ def _last_stick(parameters: Arrays) -> tuple[str, ...]:
     return (note,) if weight > _NOTABLE_WEIGHT else ()
 
 
-def _with_placements(ranks: Recipe) -> dict[str, Recipe]:
-    placements = replace(ranks, inputs=placement_inputs, options=(*_RESOLUTION, "reference_model"))
+def _with_placements(ranks: Recipe, **sampler: Any) -> dict[str, Recipe]:
+    options = (*_RESOLUTION, "reference_model")
+    placements = replace(ranks, inputs=placement_inputs, options=options, **sampler)
     return {"ranks": ranks, "placements": placements}
 
 
@@ -74,7 +76,8 @@ _SPCN = replace(
     ),
     settings={"truncation": 10, "concentration": 1},
     scalars=("sigma",),
-    adapt_delta=0.9,
+    adapt_delta=0.91,
+    max_treedepth=4,
     stiffens=True,
     remarks=_last_stick,
 )
@@ -187,8 +190,8 @@ _BIGAMMA_SCORES = Recipe(
 )
 
 FAMILIES = {
-    "spcn": Family("semiparametric concave curve", True, _with_placements(_SPCN)),
-    "pcn": Family("parametric concave curve", True, _with_placements(_PCN)),
+    "spcn": Family("semiparametric concave curve", True, _with_placements(_SPCN, max_treedepth=6)),
+    "pcn": Family("parametric concave curve", True, _with_placements(_PCN, dense=True)),
     "binormal": Family("binormal curve", False, {"ranks": _BINORMAL, "scores": _BINORMAL_SCORES}),
     "proper_binormal": Family(
         "proper binormal curve",

@@ -79,6 +79,8 @@ class Recipe:
         Further arguments of `fit` that `inputs` reads.
     scalars
         The parameters worth reporting. They must not switch labels.
+    adapt_delta, max_treedepth, dense
+        For the sampler's first run. A dense metric suits a few correlated parameters.
     stiffens
         Whether a large sample makes the posterior narrow and curved, as it does a mixture's.
     remarks
@@ -94,6 +96,8 @@ class Recipe:
     options: tuple[str, ...] = ()
     scalars: tuple[str, ...] = ()
     adapt_delta: float = 0.85
+    max_treedepth: int = 6
+    dense: bool = False
     stiffens: bool = False
     remarks: Callable[[Arrays], tuple[str, ...]] | None = None
     threshold_refusal: str | None = None
