@@ -14,7 +14,8 @@ import subprocess
 import tempfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +47,7 @@ def simulate(errors, n, rng):
     )
 
 
+@cache
 def true_areas(errors):
     grid = np.arange(0.5, 2000) / 2000
     ages = np.append(AGES, AFFECTED_AGE.ppf(grid))
@@ -53,7 +55,7 @@ def true_areas(errors):
     return [*areas[:3], areas[3:].mean()]
 
 
-def normal_regression_widths(data, rng, draws=4000):
+def normal_regression_limits(data, rng, draws=4000):
     """The true model's posterior under flat priors, with a Bayesian bootstrap of the ages."""
     lines, variances = [], []
     for _, rows in data.groupby("status"):
@@ -65,7 +67,7 @@ def normal_regression_widths(data, rng, draws=4000):
     ages = np.append(AGES, rows["age"])
     areas = ndtr((lines[1] - lines[0]) @ [np.ones(len(ages)), ages] / np.sqrt(sum(variances)))
     adjusted = (areas[:, 3:] * rng.dirichlet(np.ones(len(rows)), draws)).sum(axis=1)
-    return np.ptp(np.quantile(np.column_stack([areas[:, :3], adjusted]), [0.025, 0.975], 0), 0)
+    return np.quantile(np.column_stack([areas[:, :3], adjusted]), [0.025, 0.975], 0)
 
 
 def coverage_replicate(name, seed):
@@ -75,27 +77,33 @@ def coverage_replicate(name, seed):
     fit = pr.fit("status", "y", data, covariates="age", seed=seed, adapt_delta=0.9, **QUICK)
     table = fit.auc_by(values=AGES).rename(index=str)
     table.loc["adjusted"] = fit.auc().to_dict()
+    lower, upper = normal_regression_limits(data, rng)
+    truth = true_areas(ERRORS[name])
     return table.assign(
         errors=name,
-        normal_width=normal_regression_widths(data, rng),
+        seed=seed,
+        truth=truth,
+        coverage=(table["lower"] <= truth) & (truth <= table["upper"]),
+        width=table["upper"] - table["lower"],
+        normal_coverage=(lower <= truth) & (truth <= upper),
+        normal_width=upper - lower,
         concave=fit.method.concave,
         diverged=fit.draws.stats["diverging"].any(),
     )
 
 
 def coverage(replicates, *names):
-    tables = []
+    """Each case's figures, and the overall coverage in each block of 200 replicates."""
     with ProcessPoolExecutor() as pool:
-        for name in names or ERRORS:
-            truth, seeds = true_areas(ERRORS[name]), range(replicates or 200)
-            fits = pool.map(partial(coverage_replicate, name), seeds)
-            rows = pd.concat(table.assign(truth=truth) for table in fits)
-            rows["coverage"] = rows["truth"].between(rows["lower"], rows["upper"])
-            rows["width"] = rows.pop("upper") - rows.pop("lower")
-            tables.append(rows.groupby(["errors", "age"]).mean())
-            ratio = tables[-1]["width"] / tables[-1]["normal_width"]
-            print(tables[-1].assign(ratio=ratio).round(4).to_string(), flush=True)
-    print(f"overall coverage {pd.concat(tables)['coverage'].mean():.4f}")
+        seeds = range(replicates or 200)
+        fits = [pool.map(partial(coverage_replicate, name), seeds) for name in names or ERRORS]
+        rows = pd.concat(chain(*fits)).drop(columns=["lower", "upper"])
+    block = rows.pop("seed").to_numpy() // 200
+    table = rows.groupby(["errors", "age"]).mean()
+    print(table.assign(ratio=table["width"] / table["normal_width"]).round(4).to_string())
+    blocks = rows.groupby([block, "errors", "age"])[["coverage", "normal_coverage"]].mean()
+    print(blocks.to_string(), blocks.groupby(level=0).mean(), sep="\n")
+    print(f"overall coverage {table['coverage'].mean():.4f}")
 
 
 def confounded(replicates):
@@ -232,8 +240,8 @@ def timed(function, *args, **options):
 def speed(_):
     from arviz_stats.base import array_stats
 
-    def stan_draws(data, **options):
-        fit = pr.fit("status", "y", data, covariates="age", seed=1, **options)
+    def stan_draws(data, formula="age", **options):
+        fit = pr.fit("status", "y", data, covariates=formula, seed=1, **options)
         return fit.at(age=50).auc().draws
 
     data = simulate(ERRORS["normal"], 500, np.random.default_rng(5))
@@ -244,11 +252,15 @@ def speed(_):
         ess = array_stats.ess(draws, method="bulk")
         print(f"{name}: AUC {draws.mean():.3f}, ESS {ess:.0f} in {seconds:.1f} CPU s", end=", ")
         print(f"{ess / seconds:.2f} a second", flush=True)
-    for n in (250, 1000, 4000):
-        data = simulate(ERRORS["normal"], n, np.random.default_rng(5))
-        draws, seconds = timed(stan_draws, data, model="spcn", **QUICK)
-        ess = array_stats.ess(draws, method="bulk")
-        print(f"{2 * n} rows: {seconds:.1f} CPU s, {500 * seconds / n:.2f} ms a row, ESS {ess:.0f}")
+    for formula, sizes in (("age", (250, 1000, 4000, 50_000)), ("age + u + v", (250, 1000, 4000))):
+        for n in sizes:
+            rng = np.random.default_rng(5)
+            data = simulate(ERRORS["normal"], n, rng)
+            data["u"], data["v"] = rng.normal(size=(2, 2 * n))
+            draws, seconds = timed(stan_draws, data, formula, model="spcn", **QUICK)
+            ess = array_stats.ess(draws, method="bulk")
+            print(f"{formula}, {2 * n} rows: {seconds:.1f} CPU s", end=", ")
+            print(f"{500 * seconds / n:.2f} ms a row, ESS {ess:.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -99,6 +99,18 @@ def concave(seeds):
                 show(f"{model}, {likelihood}, {name} | JAGS", "ESS/s", found, True)
 
 
+def paper_priors(seeds):
+    """spCN on the very posterior that JAGS samples."""
+    options = {"likelihood": "placements", "reference_model": "normal", "priors": "paper"}
+    for name, make in reversed(DATA.items()):
+        pairs = []
+        for seed in seeds:
+            z = pr.placement_values(*make(seed), reference_model="normal")
+            theirs = jags_rate("concave", "spcn", {"z": z, "n": len(z)}, seed)
+            pairs.append((our_rate(make(seed), seed, model="spcn", **options), theirs))
+        show(f"spcn, the paper's priors, {name} | JAGS", "ESS/s", pairs, True)
+
+
 def mixture(seeds):
     pairs = {"mixture": [], "conjugate_mixture": []}
     for seed in seeds:
@@ -225,7 +237,7 @@ def models(seeds):
                 )
 
 
-JOBS = concave, mixture, band, mg, empirical, start_up, scaling, models
+JOBS = concave, paper_priors, mixture, band, mg, empirical, start_up, scaling, models
 GROUPS = {job.__name__: job for job in JOBS}
 
 if __name__ == "__main__":
