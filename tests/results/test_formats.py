@@ -1,4 +1,4 @@
-"""Files of format 1 must load for ever. Never write them again."""
+"""Files of every released format must load for ever. Never write them again."""
 
 import json
 from pathlib import Path
@@ -24,3 +24,9 @@ def test_a_covariate_fit_of_format_1_still_gives_its_curves():
     fit = pr.load(FOLDER / "covariates.nc")
     assert fit.auc().estimate == pytest.approx(0.7686916895438001, abs=1e-12)
     assert fit.at(age=40).auc().estimate == pytest.approx(0.763459, abs=1e-4)
+
+
+def test_a_fit_of_format_2_keeps_its_straight_lines():
+    fit = pr.load(FOLDER.with_name("format_2") / "tied.nc")
+    assert fit.auc().estimate == pytest.approx(0.6972290539501332, abs=1e-12)
+    assert fit.at(age=40).auc().estimate == pytest.approx(0.697798, abs=1e-4)
