@@ -15,7 +15,7 @@ from pyroc_stan.stan import run
 from pyroc_stan.stan.program import Program
 
 _RETRIES = 2
-_STIFF, _STIFF_DEPTH = 500, 7  # from so many subjects in the smaller group
+_STIFF = 500  # subjects in the smaller group
 _FULL_DEPTH = 10  # Stan's default
 _SLOW = 1 / 6  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
@@ -41,8 +41,8 @@ class Sampler:
     def first(cls, recipe: Recipe, sample: Sample) -> "Sampler":
         """Return the settings of a fit's first run."""
         delta, depth = recipe.adapt_delta, recipe.max_treedepth
-        if recipe.stiffens and min(sample.n_reference, sample.n_affected) >= _STIFF:
-            delta, depth = (1 + delta) / 2, _STIFF_DEPTH
+        if recipe.stiff_treedepth and min(sample.n_reference, sample.n_affected) >= _STIFF:
+            delta, depth = (1 + delta) / 2, recipe.stiff_treedepth
         return cls(adapt_delta=delta, max_treedepth=depth, dense=recipe.dense)
 
     def run(self, program: Program, data: Mapping[str, Any], seed: int) -> Arrays:
@@ -73,7 +73,8 @@ class Sampler:
 
     def harder(self, draws: Draws) -> "Sampler":
         """Return the settings that answer what was wrong with `draws`, if anything was."""
-        found, sampler = convergence(draws), replace(self, max_treedepth=_FULL_DEPTH)
+        found = convergence(draws)
+        sampler = replace(self, max_treedepth=min(self.max_treedepth + 1, _FULL_DEPTH))
         if found.r_hat > _HOPELESS_R_HAT:
             return self
         if found.divergences:
@@ -87,11 +88,14 @@ def sample_until_converged(
     start: Sampler, fixed: Mapping[str, Any], attempt: Callable[[Sampler], Draws]
 ) -> tuple[Draws, Sampler]:
     """Run again, with longer paths, smaller steps or more draws, keeping the user's `fixed`."""
-    sampler = replace(start, **fixed)
-    draws = attempt(sampler)
-    if sampler.held_back(draws):
-        sampler = replace(sampler, max_treedepth=_FULL_DEPTH)
+
+    def unhindered(sampler: Sampler) -> tuple[Draws, Sampler]:
         draws = attempt(sampler)
+        if sampler.held_back(draws):
+            return unhindered(replace(sampler, max_treedepth=_FULL_DEPTH))
+        return draws, sampler
+
+    draws, sampler = unhindered(replace(start, **fixed))
     retries = _RETRIES
     while problem := convergence_problem(draws):
         harder = replace(sampler.harder(draws), **fixed)
@@ -99,7 +103,8 @@ def sample_until_converged(
         if unchanged or not retries:
             warn(problem, ConvergenceWarning)
             break
-        sampler, draws, retries = harder, attempt(harder), retries - 1
+        draws, sampler = unhindered(harder)
+        retries -= 1
     return draws, sampler
 
 

@@ -78,7 +78,7 @@ _SPCN = replace(
     scalars=("sigma",),
     adapt_delta=0.91,
     max_treedepth=4,
-    stiffens=True,
+    stiff_treedepth=7,
     remarks=_last_stick,
 )
 _MIXTURE = Recipe(
@@ -98,7 +98,7 @@ _MIXTURE = Recipe(
     settings={"components": 4},
     options=_RESOLUTION,
     adapt_delta=0.9,
-    stiffens=True,
+    stiff_treedepth=7,
 )
 _MIXTURE_SCORES = replace(MIXTURE_SCORES, engines=_BAYES | {"mle": fit_mg})
 

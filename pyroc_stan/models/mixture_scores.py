@@ -134,7 +134,7 @@ MIXTURE_SCORES = Recipe(
     ),
     options=("components", "categories"),
     adapt_delta=0.92,
-    stiffens=True,
+    stiff_treedepth=7,
 )
 
 

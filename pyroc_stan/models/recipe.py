@@ -81,8 +81,9 @@ class Recipe:
         The parameters worth reporting. They must not switch labels.
     adapt_delta, max_treedepth, dense
         For the sampler's first run. A dense metric suits a few correlated parameters.
-    stiffens
-        Whether a large sample makes the posterior narrow and curved, as it does a mixture's.
+    stiff_treedepth
+        Set if a large sample makes the posterior narrow and curved, as it does a mixture's. Such
+        a sample gets smaller steps, and this depth.
     remarks
         Reads the draws for anything that the reader of a fit should know.
     """
@@ -98,7 +99,7 @@ class Recipe:
     adapt_delta: float = 0.85
     max_treedepth: int = 6
     dense: bool = False
-    stiffens: bool = False
+    stiff_treedepth: int | None = None
     remarks: Callable[[Arrays], tuple[str, ...]] | None = None
     threshold_refusal: str | None = None
 
