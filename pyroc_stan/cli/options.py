@@ -108,7 +108,8 @@ def with_table(command: Function) -> Function:
             name: options.pop(name)
             for name in ("sheet", "header", "decimal", "encoding", "missing")
         }
-        return command(read_table(file, **reading, row_numbers=True, keep_codes=True), **options)
+        coded = any(options.get(name) for name in ("subject", "covariates", "ordered"))
+        return command(read_table(file, **reading, row_numbers=True, keep_codes=coded), **options)
 
     return read
 

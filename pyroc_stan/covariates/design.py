@@ -82,8 +82,8 @@ class Design:
         self.step_names = tuple(
             f"{table.ordered}[{after} - {before}]" for before, after in pairwise(stages)
         )
-        self._staged_reference = not np.isnan(table.columns[:, -1]).any()
-        own = names + self.step_names * self._staged_reference
+        self.staged_reference = not np.isnan(table.columns[:, -1]).any()
+        own = names + self.step_names * self.staged_reference
         if len(names + self.step_names) > MOST_COLUMNS:
             raise DataError(f"The covariates make more than the limit of {MOST_COLUMNS} columns.")
         reference, curve, steps = self._plain(table.columns)
@@ -139,7 +139,7 @@ class Design:
     def _plain(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         curve = self._model_matrix(rows).to_numpy(dtype=np.float64)[:, 1:]
         steps = (rows[:, -1:] > np.arange(len(self.step_names))).astype(np.float64)
-        return np.hstack([curve, steps]) if self._staged_reference else curve, curve, steps
+        return np.hstack([curve, steps]) if self.staged_reference else curve, curve, steps
 
     def _model_matrix(self, rows: Floats) -> Any:
         frame = pd.DataFrame(

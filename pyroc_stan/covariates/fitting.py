@@ -40,6 +40,12 @@ def fit_table(
     evidence, reason, tied = weigh(sample, table, rough, curve_x), None, None
     if model == "auto":
         (model, reason), tied = choose_family(evidence, table), too_tied(sample)
+    if tied and table.ordered and design.staged_reference:
+        raise DataError(
+            f"{tied} With ties at half credit, curves whose reference groups differ need not be in "
+            f"order. Either put {table.ordered!r} among the covariates, without ordered=, or name "
+            "a model, such as 'spcn', for smooth curves that are in order."
+        )
     request = replace(make_request(model, seed, given, REGRESSIONS), reason=reason)
     ranked = pilot.rank_sample(sample, table, trend.removed(sample, table, x))[0]
     cuts = even_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))

@@ -136,7 +136,13 @@ def _read_column(column: pd.Series, factor: bool = True) -> tuple[Floats, tuple[
             )
         flags = any(isinstance(value, bool | np.bool_) for value in distinct)
         # As the codes of sites or stages, 1.1 and 1.10 differ.
-        if text.any() or flags or (factor and merges(distinct, read.numbers)):
+        if split := factor and merges(distinct, read.numbers):
+            warn(
+                f"Some levels of {column.name!r} are one number written in two ways. They are kept "
+                f"apart: {listing(sorted(map(label_text, distinct)), most=20)}.",
+                DataWarning,
+            )
+        if text.any() or flags or split:
             return _labelled(codes, distinct, sort=True)
         values = np.array([*read.numbers, None], dtype=np.float64)[codes]
     if (infinite := np.isinf(values)).any():

@@ -33,7 +33,7 @@ from pyroc_stan.inputs.numerals import DecimalMark, take_apart, usual_mark
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 SEPARATORS = "\t;,|"
 HEAD_BYTES = 4_000_000
-SPELLING_ROWS = 20_000  # searched for codes such as 1.1 and 1.10, which takes a second parse
+SPELLING_ROWS = 20_000  # searched unasked for codes such as 1.1 and 1.10; it takes a second parse
 # Unless told otherwise, pandas before 3.1 misrounds the last digit, which can tie neighbouring
 # values, and drops the surplus fields of a row that begins one of its chunks.
 EXACT: dict[str, Any] = (
@@ -45,7 +45,11 @@ NOT_TEXT = "If it is a CSV file, give its `encoding` or save it as UTF-8: {}."
 
 
 def read_delimited(
-    content: bytes, header: int | None, decimal: DecimalMark | None, encoding: str | None
+    content: bytes,
+    header: int | None,
+    decimal: DecimalMark | None,
+    encoding: str | None,
+    keep_codes: bool,
 ) -> pd.DataFrame:
     """Return a text file's table, indexed by row number, with its decimal mark in `attrs`."""
     lines = content.count(b"\n") or content.count(b"\r")
@@ -57,7 +61,9 @@ def read_delimited(
     names, rows = _match_widths(head, start, separator)
     check_size(rows=lines - start - 1, columns=len(names))
     mark = decimal or _file_mark(rows, separator)
-    body = _parse(content, separator, start + 1, len(names), mark)
+    body = _parse(
+        content, separator, start + 1, len(names), mark, None if keep_codes else SPELLING_ROWS
+    )
     if len(body) < lines - start - 1:
         _check_quotes(body, separator, start + 2)
     if _has_padding(content, separator):
@@ -153,7 +159,7 @@ def _file_mark(rows: Grid, separator: str) -> DecimalMark:
 
 
 def _parse(
-    content: bytes, separator: str, skip: int, width: int, mark: DecimalMark
+    content: bytes, separator: str, skip: int, width: int, mark: DecimalMark, searched: int | None
 ) -> pd.DataFrame:
     def parse(**options: Any) -> pd.DataFrame:
         return pd.read_csv(
@@ -172,7 +178,7 @@ def _parse(
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             body = parse()
-        again = [*_inexact_columns(body), *_respelled_columns(body, parse)]
+        again = [*_inexact_columns(body), *_respelled_columns(body.iloc[:searched], parse)]
         return parse(dtype=dict.fromkeys(again, object), low_memory=False) if again else body
     except UnicodeError as error:
         raise DataError(NOT_TEXT.format(error)) from None
@@ -194,7 +200,7 @@ def _inexact_columns(body: pd.DataFrame) -> list[Any]:
 
 def _respelled_columns(body: pd.DataFrame, parse: Callable[..., pd.DataFrame]) -> list[Any]:
     """Return the columns in which different cells gave the same number."""
-    numbers = body.iloc[:SPELLING_ROWS].select_dtypes("number")
+    numbers = body.select_dtypes("number")
     values = numbers.to_numpy(np.float64).T
     ordered = np.sort(values)
     repeats = (ordered[:, 1:] == ordered[:, :-1]).any(axis=1)
@@ -202,7 +208,7 @@ def _respelled_columns(body: pd.DataFrame, parse: Callable[..., pd.DataFrame]) -
     if not doubted.any():
         return []
     names, values = numbers.columns[doubted], values[doubted]
-    written = parse(dtype="S16", na_filter=False, nrows=SPELLING_ROWS)[names].to_numpy().T
+    written = parse(dtype="S16", na_filter=False, nrows=len(body))[names].to_numpy().T
     return list(names[list(map(_respelled, values, written))])
 
 

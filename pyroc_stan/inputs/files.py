@@ -68,7 +68,7 @@ def read_table(
     path = Path(path).expanduser()
     mark = DecimalMark(decimal, certain=True) if decimal else None
     try:
-        table = _read_cells(path, sheet, header, mark, encoding)
+        table = _read_cells(path, sheet, header, mark, encoding, keep_codes)
     except DataError as error:
         raise DataError(f"Cannot read {path}. {error}") from None
     codes = [missing] if isinstance(missing, str | float | int) else list(missing)
@@ -82,6 +82,7 @@ def _read_cells(
     header: int | None,
     decimal: DecimalMark | None,
     encoding: str | None,
+    keep_codes: bool,
 ) -> pd.DataFrame:
     check_size(bytes=path.stat().st_size)
     if path.suffix.lower() in READERS:
@@ -92,7 +93,7 @@ def _read_cells(
         table = read_workbook(content, sheet, header)
     else:
         _refuse("a text file", sheet=sheet)
-        return read_delimited(content, header, decimal, encoding)
+        return read_delimited(content, header, decimal, encoding, keep_codes)
     table.attrs["decimal"] = decimal or DecimalMark(".")
     return table
 

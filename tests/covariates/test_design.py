@@ -207,9 +207,15 @@ def test_the_trend_is_removed_on_the_scale_where_it_is_additive(transform, scale
 
 def test_codes_that_are_equal_as_numbers_are_distinct_levels(data):
     data["site"] = np.tile(["1.1", "1.10", "1.2"], 40)
-    assert prepare_table("status", "y", data, "C(site)", None)[1].levels == (
-        ("1.1", "1.10", "1.2"),
-    )
+    with pytest.warns(pr.DataWarning, match="kept apart: 1.1, 1.10"):
+        table = prepare_table("status", "y", data, "C(site)", None)[1]
+    assert table.levels == (("1.1", "1.10", "1.2"),)
     assert set(prepare_table("status", "y", data, "site", None)[1].columns[:, 0]) == {1.1, 1.2}
-    with pytest.raises(pr.DataError, match="have no order"):
+    with pytest.raises(pr.DataError, match="have no order"), pytest.warns(pr.DataWarning):
         prepare_table("status", "y", data, None, "site")
+
+
+def test_ties_that_could_put_stages_out_of_order_are_refused(data):
+    data = data.assign(y=data["y"].clip(1), stage=np.tile([1, 2, 3], 40))
+    with pytest.raises(pr.DataError, match="need not be in order"):
+        pr.fit("status", "y", data, ordered="stage")

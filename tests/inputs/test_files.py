@@ -358,7 +358,7 @@ def test_ids_that_differ_as_written_are_different_subjects(read, workbook, ids):
 
 
 def test_ids_are_told_apart_far_down_a_file(read):
-    table = read("id,s\n" + "1.1,0\n" * 300 + "1.10,1\n", keep_codes=True)
+    table = read("id,s\n" + "1.1,0\n" * 30_000 + "1.10,1\n", keep_codes=True)
     assert table.id.unique().tolist() == ["1.1", "1.10"]
 
 
