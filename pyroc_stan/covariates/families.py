@@ -46,7 +46,7 @@ def _family(title: str, concave: bool, mixed: bool) -> Family:
         options=("categories",),
         scalars=("separation", "log_spread"),
         adapt_delta=0.9 if mixed else 0.85,
-        stiff_treedepth=6 if mixed else None,
+        stiff_treedepth=None,
     )
     return Family(title, concave, {"ranks": recipe})
 
