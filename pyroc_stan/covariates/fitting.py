@@ -8,7 +8,7 @@ from pyroc_stan.covariates import pilot
 from pyroc_stan.covariates.curves import Curves
 from pyroc_stan.covariates.design import Design
 from pyroc_stan.covariates.families import REGRESSIONS
-from pyroc_stan.covariates.problem import Problem, Regression, even_cuts
+from pyroc_stan.covariates.problem import Problem, Regression, regression_cuts
 from pyroc_stan.covariates.result import CovariateFit
 from pyroc_stan.covariates.support import choose_family, problems, weigh
 from pyroc_stan.covariates.table import Table
@@ -48,7 +48,7 @@ def fit_table(
         )
     request = replace(make_request(model, seed, given, REGRESSIONS), reason=reason)
     ranked = pilot.rank_sample(sample, table, trend.removed(sample, table, x))[0]
-    cuts = even_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
+    cuts = regression_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
     if len(cuts) < 2:
         raise DataError("With covariates the marker must fall into at least three categories.")
     notes = (f"{tied} {_STRAIGHT}",) if tied else _notes(sample, trend)

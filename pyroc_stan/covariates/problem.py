@@ -12,7 +12,7 @@ from pyroc_stan.covariates.condense import condensed
 from pyroc_stan.covariates.design import Design
 from pyroc_stan.covariates.table import Table
 from pyroc_stan.inputs.sample import Sample
-from pyroc_stan.models.categories import Ints
+from pyroc_stan.models.categories import Ints, category_cuts
 from pyroc_stan.models.nodes import curve_nodes
 from pyroc_stan.models.recipe import Arrays
 from pyroc_stan.results.delong import sample_auc
@@ -46,21 +46,14 @@ class Regression:
     straight: bool = False
 
 
-def even_cuts(ranked: Sample, categories: int) -> Ints:
-    """Return cuts that are finer in both tails of both groups.
+def regression_cuts(ranked: Sample, categories: int) -> Ints:
+    """Return the cuts between categories, chosen as for a plain fit.
 
     A run of one group is cut too, since the order within it tells of the covariates. A large tie
     has a category to itself.
     """
     inner = np.arange(1, len(ranked.values))
-    if len(inner) < categories:
-        return inner
-    length: Any = sum(
-        np.arcsin(np.sqrt(np.cumsum(group)[:-1] / group.sum())) / np.pi
-        for group in (ranked.reference, ranked.affected)
-    )
-    targets = np.linspace(length[0], length[-1], categories + 1)[1:-1]
-    cuts = np.rint(np.interp(targets, length, inner)).astype(np.int64)
+    cuts = category_cuts(ranked, categories, inner)
     pooled = ranked.reference + ranked.affected
     ties = np.flatnonzero(pooled > pooled.sum() / categories)
     return np.intersect1d(np.concatenate([cuts, ties, ties + 1]), inner)

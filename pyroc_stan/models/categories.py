@@ -19,13 +19,14 @@ def run_cuts(sample: Sample) -> Ints:
     return np.flatnonzero((kind[1:] != kind[:-1]) | (kind[1:] == 0)) + 1
 
 
-def category_cuts(sample: Sample, categories: int) -> Ints:
+def category_cuts(sample: Sample, categories: int, allowed: Ints | None = None) -> Ints:
     """Return the cuts between at most `categories` categories, finer in both tails.
 
     A category hides the order of its subjects, which adds noise to the AUC. So each cut is
     taken, from those near its ideal place, to keep the table's Mann-Whitney AUC the sample's.
+    By default the cuts `allowed` are those between runs.
     """
-    cuts = run_cuts(sample)
+    cuts = run_cuts(sample) if allowed is None else allowed
     if len(cuts) < categories:
         return cuts
     reference, affected = category_counts(sample, cuts)
