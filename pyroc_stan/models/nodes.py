@@ -15,6 +15,7 @@ _SPACING = 0.25  # near fpr 0.5, with at most 100 subjects in the smaller group
 _STRETCH = 2.5  # the spacing grows with sqrt(1 + (x / _STRETCH)^2)
 _CROWD, _CROWD_WIDTH = 7, 1.5  # the extra nodes at a corner, and their SD in spacings
 _THINNER = 0.85  # elsewhere, to pay for them
+_WIDEST = 0.6  # of any spacing: modelled placement values reach where fpr changes very fast
 _FINE = 20
 _CORNER = 0.043  # keeps the sharpest default corner within 0.002
 _LEAST_STEEPNESS = 0.12  # for curves that are not concave, which may turn near fpr 1
@@ -34,7 +35,8 @@ def likelihood_nodes(
     # If there is a corner, it is at Youden's point. So nodes crowd there.
     fine = stretched(reach[0], reach[1], spacing / _FINE)
     crowd = _CROWD * ndtr((fine - _youden_node(sample)) / (_CROWD_WIDTH * spacing))
-    return _evenly(fine, _THINNER * np.arange(len(fine)) / _FINE + crowd, count)
+    tail = np.cumsum((np.diff(fine, prepend=fine[0]) / _WIDEST - _THINNER / _FINE).clip(0))
+    return _evenly(fine, _THINNER * np.arange(len(fine)) / _FINE + crowd + tail, count)
 
 
 def _youden_node(sample: Sample) -> float:

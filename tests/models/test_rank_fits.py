@@ -123,3 +123,14 @@ def test_spcn_follows_a_curve_that_ends_on_a_slope():
     fpr = np.array([0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97])
     fit = pr.fit(*noiseless(1000, np.square), model="spcn", seed=1)
     assert fit.curve(fpr).tpr.values == pytest.approx(np.sqrt(fpr), abs=0.008)
+
+
+def test_the_nodes_resolve_placement_values_far_in_the_tail():
+    two_stages = {"likelihood": "placements", "reference_model": "normal", "seed": 1, "draws": 2000}
+    coarse, fine = (
+        pr.fit(
+            PANCREAS.status, np.log(PANCREAS.ca199), model="pcn", nodes=n, **two_stages
+        ).draws.auc
+        for n in (None, 300)
+    )
+    assert abs(fine.mean() - coarse.mean()) < 0.1 * coarse.std()
