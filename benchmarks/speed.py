@@ -102,13 +102,12 @@ def concave(seeds):
 def paper_priors(seeds):
     """spCN on the very posterior that JAGS samples."""
     options = {"likelihood": "placements", "reference_model": "normal", "priors": "paper"}
-    for name, make in reversed(DATA.items()):
-        pairs = []
-        for seed in seeds:
-            z = pr.placement_values(*make(seed), reference_model="normal")
-            theirs = jags_rate("concave", "spcn", {"z": z, "n": len(z)}, seed)
-            pairs.append((our_rate(make(seed), seed, model="spcn", **options), theirs))
-        show(f"spcn, the paper's priors, {name} | JAGS", "ESS/s", pairs, True)
+    data, pairs = log_ca199(0), []
+    z = pr.placement_values(*data, reference_model="normal")
+    for seed in seeds:
+        theirs = jags_rate("concave", "spcn", {"z": z, "n": len(z)}, seed)
+        pairs.append((our_rate(data, seed, model="spcn", **options), theirs))
+    show("spcn, the paper's priors, CA 19-9 | JAGS", "ESS/s", pairs, True)
 
 
 def mixture(seeds):

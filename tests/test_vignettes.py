@@ -3,7 +3,7 @@
 import ast
 import re
 import runpy
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +30,8 @@ def run_cell(code, scope):
 def test_a_vignette_runs(page, monkeypatch):
     monkeypatch.chdir(VIGNETTES)
     monkeypatch.syspath_prepend(VIGNETTES)
-    monkeypatch.setattr(bayes, "Sampler", partial(bayes.Sampler, chains=1, draws=200))
+    first = bayes.Sampler.first
+    monkeypatch.setattr(bayes.Sampler, "first", lambda *a: replace(first(*a), chains=1, draws=200))
     monkeypatch.setattr(bayes, "_RETRIES", 0)
     scope, text = {}, page.read_text("utf-8")
     pieces = CODE.findall(text)
