@@ -101,7 +101,7 @@ class SharedWeights:
 
         cuts = category_cuts(sample, CATEGORIES)
         if sample.clusters is not None:
-            cuts = np.union1d(cuts, _regression_cuts(sample))
+            cuts = np.union1d(cuts, _even_cuts(sample))
         width = len(cuts) + 1
         category = np.searchsorted(cuts, np.arange(len(sample.values)), "right")
         cell = category[rows.value] + width * rows.affected
@@ -121,7 +121,7 @@ class SharedWeights:
         return _padded_curves(sample, masses, ends * np.reshape(weight, (2, 1, 1)), cuts)
 
 
-def _regression_cuts(sample: Sample) -> Ints:
+def _even_cuts(sample: Sample) -> Ints:
     """Cut long runs too, since a threshold splits a category as if its rows were independent."""
     shares = np.arange(1, 50) / 50
     groups = (np.cumsum(group) / group.sum() for group in (sample.reference, sample.affected))
