@@ -195,6 +195,7 @@ def _alike(index: Floats, count: Floats) -> Ints:
 
 def _merged(columns: Floats, count: Floats, group: Ints) -> tuple[Floats, Floats]:
     """Return each group's mean columns, and its total count."""
-    share = (group == np.unique(group)[:, None]) * count
-    total = share.sum(axis=1)
-    return share @ columns / total[:, None], total
+    order = np.argsort(group, kind="stable")
+    starts = np.unique(group[order], return_index=True)[1]
+    total = np.add.reduceat(count[order], starts)
+    return np.add.reduceat((columns * count[:, None])[order], starts) / total[:, None], total

@@ -8,7 +8,7 @@ from pyroc_stan.errors import ConvergenceWarning, warn
 from pyroc_stan.inputs.sample import Sample
 from pyroc_stan.models.outputs import describe, program_of, read_draws, stan_data
 from pyroc_stan.models.recipe import Arrays, Recipe, Request
-from pyroc_stan.results.diagnostics import convergence, convergence_problem
+from pyroc_stan.results.diagnostics import Convergence, convergence, convergence_problem
 from pyroc_stan.results.record import Draws
 from pyroc_stan.results.rocfit import RocFit
 from pyroc_stan.stan import run
@@ -64,19 +64,16 @@ class Sampler:
             adapt_step_size=last,
         )
 
-    def held_back(self, draws: Draws) -> bool:
+    def held_back(self, draws: Draws, found: Convergence) -> bool:
         """Tell whether the short trajectories may be why `draws` did not mix."""
-        if not draws.stats["tree_depth"].max() == self.max_treedepth < _FULL_DEPTH:
-            return False
-        found = convergence(draws)
-        return not found.mixed and found.ess < _SLOW * draws.auc.size
+        capped = draws.stats["tree_depth"].max() == self.max_treedepth < _FULL_DEPTH
+        return capped and not found.mixed and found.ess < _SLOW * draws.auc.size
 
-    def harder(self, draws: Draws) -> "Sampler":
-        """Return the settings that answer what was wrong with `draws`, if anything was."""
-        found = convergence(draws)
-        sampler = replace(self, max_treedepth=min(self.max_treedepth + 1, _FULL_DEPTH))
+    def harder(self, found: Convergence) -> "Sampler":
+        """Return the settings that answer what was wrong with a run, if anything was."""
         if found.r_hat > _HOPELESS_R_HAT:
             return self
+        sampler = replace(self, max_treedepth=min(self.max_treedepth + 1, _FULL_DEPTH))
         if found.divergences:
             sampler = replace(sampler, adapt_delta=1 - (1 - self.adapt_delta) / 4)
         if not found.mixed:
@@ -88,24 +85,21 @@ def sample_until_converged(
     start: Sampler, fixed: Mapping[str, Any], attempt: Callable[[Sampler], Draws]
 ) -> tuple[Draws, Sampler]:
     """Run again, with longer paths, smaller steps or more draws, keeping the user's `fixed`."""
-
-    def unhindered(sampler: Sampler) -> tuple[Draws, Sampler]:
+    sampler, retries = replace(start, **fixed), _RETRIES
+    while True:
         draws = attempt(sampler)
-        if sampler.held_back(draws):
-            return unhindered(replace(sampler, max_treedepth=_FULL_DEPTH))
-        return draws, sampler
-
-    draws, sampler = unhindered(replace(start, **fixed))
-    retries = _RETRIES
-    while problem := convergence_problem(draws):
-        harder = replace(sampler.harder(draws), **fixed)
+        found = convergence(draws)
+        if sampler.held_back(draws, found):
+            sampler = replace(sampler, max_treedepth=_FULL_DEPTH)
+            continue
+        if not (problem := convergence_problem(draws, found)):
+            return draws, sampler
+        harder = replace(sampler.harder(found), **fixed)
         unchanged = (harder.adapt_delta, harder.draws) == (sampler.adapt_delta, sampler.draws)
         if unchanged or not retries:
             warn(problem, ConvergenceWarning)
-            break
-        draws, sampler = unhindered(harder)
-        retries -= 1
-    return draws, sampler
+            return draws, sampler
+        sampler, retries = harder, retries - 1
 
 
 def fit_bayes(sample: Sample, request: Request) -> RocFit:
