@@ -73,7 +73,6 @@ class CmdStan:
                     parallel_chains=nuts.chains if usable_cores() > 1 else 1,
                     iter_sampling=draws,
                     max_treedepth=nuts.max_treedepth,
-                    metric="dense_e" if nuts.dense else "diag_e",
                     show_progress=is_watched(),
                 )
                 output = self._read(fit.csv_files)

@@ -31,7 +31,6 @@ class Nuts:
     warmup: int = 1000
     adapt_delta: float = 0.8
     max_treedepth: int = 10
-    dense: bool = False
     init_radius: float = 2.0
 
 

@@ -1,7 +1,7 @@
 """The default engine: stanli interprets a program in this process, with no C++ compiler.
 
 stanli's `Model` samples. Its BridgeStan interface evaluates a program at given points, and so
-gives the generated quantities, with a message if they fail, and maximum likelihood.
+gives generated quantities for earlier draws, the message if they fail, and maximum likelihood.
 """
 
 import re
@@ -57,6 +57,7 @@ _OLD_LINES = {
 }
 _NOT_FINITE = re.compile(r"(?<=[\[ ,:])(-?Infinity|NaN)\b")  # JSON allows these only as text
 _OUTSIDE = -1e30  # the log likelihood where there is none; the line search needs a number
+_EVERY = {"include_tp": True, "include_gq": True}
 _EDGE = 40  # on the unconstrained scale, where a parameter has been rounded to its bound
 
 # Stan's derivatives need memory in each thread. The thread that loaded stanli has it, and so do
@@ -83,26 +84,33 @@ class Stanli:
         self._rng = self._bridge.new_rng(seed)
 
     def sample(self, nuts: Nuts) -> Chains:
-        model = self._build(stanli.Model, source.before(self.program, "generated quantities"))
         seeds, started = np.random.default_rng(self.seed), time.monotonic()
+        size = self._bridge.param_num()
 
         def advance(doing: str, **stage: Any) -> tuple[Floats, Arrays]:
             total = nuts.chains * (stage["warmup"] + stage["samples"])
-            seed = int(seeds.integers(2**31))
+            stage["seed"] = int(seeds.integers(2**31))
             with progress(f"{doing} {self.program.name}", total, started) as refresh:
-                return self._run(model, nuts, seed=seed, refresh=refresh, **stage)
+                table, stats = self._run(self._whole, nuts, refresh=refresh, **stage)
+            if np.isnan(table[..., :size]).any():  # an error in the generated quantities
+                table, stats = self._run(self._without_outputs, nuts, refresh=0, **stage)
+            return table, stats
 
-        def window(size: int, **state: Any) -> tuple[Floats, Arrays]:
-            return advance("Warming up", warmup=size, samples=0, save_warmup=True, **state)
+        def window(length: int, kept: int, **state: Any) -> tuple[Floats, Arrays]:
+            table, stats = advance(
+                "Warming up", warmup=length, samples=0, save_warmup=True, **state
+            )
+            return self._unconstrain(table[:, -kept:, :size]), stats
 
         state = warm_up(nuts, window, lambda point: self._bridge.log_density_gradient(point)[1])
 
         def chains(draws: int) -> Arrays:
-            points, stats = advance(
-                "Fitting", warmup=0, samples=draws, adapt_engaged=False, **state
-            )
-            state["inits"] = points[:, -1]
-            return {**self._outputs(points), **stats}
+            table, stats = advance("Fitting", warmup=0, samples=draws, adapt_engaged=False, **state)
+            state["inits"] = self._unconstrain(table[:, -1, :size])
+            if table.shape[-1] == len(self._names):
+                return {**from_table(self._names, table, self.program), **stats}
+            # Evaluating the draws one by one finds the error, and its message.
+            return {**self._outputs(self._unconstrain(table[..., :size])), **stats}
 
         return chains
 
@@ -140,7 +148,7 @@ class Stanli:
         return {name: value for name, value in output.items() if name not in earlier}
 
     def _run(self, model: Any, nuts: Nuts, **stage: Any) -> tuple[Floats, Arrays]:
-        """Run NUTS once. Returns the unconstrained points, and the sampler's columns."""
+        """Run NUTS once. Returns the table of draws, and the sampler's columns."""
         chains, threads = nuts.chains, usable_cores()
         if get_ident() != _HOME_THREAD:
             chains, threads = max(chains, 2), max(threads, 2)  # a spare chain changes no other
@@ -159,8 +167,19 @@ class Stanli:
         except RuntimeError as error:
             raise self._failure(str(error), np.zeros(model.n_unconstrained)) from None
         stats = np.moveaxis(fit.sampler_stats[: nuts.chains], -1, 0).copy()
-        points = self._unconstrain(fit.draws()[: nuts.chains, :, : self._bridge.param_num()])
-        return points, dict(zip(stanli.SAMPLER_COLUMNS, stats, strict=True))
+        return fit.draws()[: nuts.chains], dict(zip(stanli.SAMPLER_COLUMNS, stats, strict=True))
+
+    @cached_property
+    def _whole(self) -> Any:
+        return self._build(stanli.Model, self.program)
+
+    @cached_property
+    def _without_outputs(self) -> Any:
+        return self._build(stanli.Model, source.before(self.program, "generated quantities"))
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(self._bridge.param_names(**_EVERY))
 
     @cached_property
     def _jacobian(self) -> Any:
@@ -190,15 +209,14 @@ class Stanli:
         return np.nan_to_num(points, nan=np.nan, posinf=_EDGE, neginf=-_EDGE)
 
     def _outputs(self, points: Floats) -> Arrays:
-        every = {"include_tp": True, "include_gq": True}
-        names, points = self._bridge.param_names(**every), np.ascontiguousarray(points)
-        table = np.empty((*points.shape[:2], len(names)))
+        points = np.ascontiguousarray(points)
+        table = np.empty((*points.shape[:2], len(self._names)))
         for at in np.ndindex(points.shape[:2]):
             try:
-                self._bridge.param_constrain(points[at], **every, out=table[at], rng=self._rng)
+                self._bridge.param_constrain(points[at], **_EVERY, out=table[at], rng=self._rng)
             except RuntimeError as error:
                 raise self._failure(str(error), points[at]) from None
-        return from_table(names, table, self.program)
+        return from_table(self._names, table, self.program)
 
     def _check_shapes(self, data: Values) -> None:
         """stanli checks only an array's size, so it would scramble a transposed matrix."""

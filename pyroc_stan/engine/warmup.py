@@ -10,6 +10,7 @@ from pyroc_stan.core.arrays import Arrays, Floats
 from pyroc_stan.engine.interface import Nuts
 
 _WINDOWS = 5
+_MOST_DENSE = 100  # parameters. With more, correlations would cost more than the gradient does
 _LONGEST = 120  # from 150 iterations, Stan would estimate a metric of its own
 
 
@@ -18,8 +19,8 @@ def warm_up(
 ) -> dict[str, Any]:
     """Return the chains' last points, the step size and the inverse metric, by stanli's names.
 
-    `run` takes a number of iterations and such a state. It returns the points visited, shaped
-    (chain, iteration, coordinate), and the sampler's columns.
+    `run` takes a number of iterations, how many of the last to keep, and such a state. It returns
+    the points kept, shaped (chain, iteration, coordinate), and the sampler's columns.
     """
     count = max(_WINDOWS, -(-nuts.warmup // _LONGEST))
     sizes = [len(part) for part in np.array_split(range(nuts.warmup), count) if len(part)]
@@ -27,18 +28,18 @@ def warm_up(
     seen: list[Floats] = []
     for index, size in enumerate(sizes):
         # Stan's own search finds a step size from anywhere, but in a short window only roughly.
-        searching = index < 2
-        points, stats = run(size, **state, adapt_engaged=searching)
-        late = slice(size // 2 if searching else 0, None)
-        step = float(np.exp(np.log(stats["stepsize__"][:, late]).mean()))
+        searching, measuring = index < 2, index < len(sizes) - 2
+        late = size - size // 2 if searching else size
+        points, stats = run(size, late if measuring else 1, **state, adapt_engaged=searching)
+        step = float(np.exp(np.log(stats["stepsize__"][:, -late:]).mean()))
         if not searching:
             step *= _step_change(stats["accept_stat__"].mean(), nuts.adapt_delta)
         state.update(inits=points[:, -1], step_size=step)
-        if index < len(sizes) - 2:
-            flat = points[:, late].reshape(-1, points.shape[-1])
+        if measuring:
+            flat = points.reshape(-1, points.shape[-1])
             seen.append(np.array([flat, [gradient(point) for point in flat]]))
             recent = np.concatenate(seen[(index + 1) // 3 :], axis=1)
-            state.update(inv_metric=inverse_metric(recent[0], recent[1], nuts.dense))
+            state.update(inv_metric=inverse_metric(recent[0], recent[1]))
     return state
 
 
@@ -48,15 +49,16 @@ def _step_change(accepted: float, wanted: float) -> float:
     return float(min(np.sqrt(ratio), 2))
 
 
-def inverse_metric(points: Floats, gradients: Floats, dense: bool) -> Floats:
+def inverse_metric(points: Floats, gradients: Floats) -> Floats:
     """Estimate the posterior's covariance from draws and their gradients, a row each.
 
     For a normal posterior, the gradients' covariance is the inverse of the draws'. The geometric
     mean of the two estimates is then exact from very few draws, even if they have not spread out
-    yet (Seyboldt, Carlson and Carpenter, in the nutpie sampler).
+    yet (Seyboldt, Carlson and Carpenter, in the nutpie sampler). Of many parameters, only the
+    variances are returned.
     """
     variance = (points.std(axis=0) + 1e-12) / (gradients.std(axis=0) + 1e-12)
-    if not dense:
+    if len(variance) > _MOST_DENSE:
         return variance
     scale = np.sqrt(variance)
     ridge = np.eye(len(scale)) * len(scale) / len(points) / 4

@@ -52,7 +52,7 @@ class Sampler(Nuts):
             delta, depth = (1 + delta) / 2, spec.stiff_treedepth
         if _has_new_parameters(request):  # nothing is known of their place and scale
             warmup, depth = 4 * warmup, _FULL_DEPTH
-        usual = cls(warmup=warmup, adapt_delta=delta, max_treedepth=depth, dense=spec.dense)
+        usual = cls(warmup=warmup, adapt_delta=delta, max_treedepth=depth)
         return replace(usual, **request.sampler)
 
     def is_cut_short(self, draws: Draws, found: Convergence) -> bool:

@@ -63,9 +63,7 @@ def _concave_likelihoods(ranks: ModelSpec, **sampler: Any) -> dict[str, ModelSpe
         paper_program=None,
         options=("nodes",),
     )
-    dpm = replace(
-        normal, priors=ranks.priors | DPM_PRIORS, dense=True, adapt_delta=0.91, stiff_treedepth=None
-    )
+    dpm = replace(normal, priors=ranks.priors | DPM_PRIORS, adapt_delta=0.91, stiff_treedepth=None)
     return {
         "ranks": ranks,
         "placements": choose_by("reference_model", dict.fromkeys(REFERENCE_MODELS, placements)),
@@ -219,9 +217,7 @@ FAMILIES = {
     "spcn": Family(
         "semiparametric concave curve", True, _concave_likelihoods(_SPCN, max_treedepth=6), _GHOSAL
     ),
-    "pcn": Family(
-        "parametric concave curve", True, _concave_likelihoods(_PCN, dense=True), _GHOSAL
-    ),
+    "pcn": Family("parametric concave curve", True, _concave_likelihoods(_PCN), _GHOSAL),
     "binormal": Family(
         "binormal curve",
         False,

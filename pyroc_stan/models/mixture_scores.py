@@ -108,7 +108,6 @@ _STUDENT_T = replace(
     | Priors({"df_shape": 1.5, "df_rate": 0.2}, ("df - 2 ~ Gamma({df_shape:g}, {df_rate:g})",)),
     scalars=("df_unaffected", "df_affected"),
     adapt_delta=0.85,
-    dense=True,
 )
 _SKEW_NORMAL = replace(
     _STUDENT_T,
@@ -118,6 +117,5 @@ _SKEW_NORMAL = replace(
     priors=_NORMAL.priors | Priors({"slant_sd": 3}, ("slant ~ Normal(0, {slant_sd:g})",)),
     scalars=("slant_unaffected", "slant_affected"),
     adapt_delta=0.92,
-    dense=False,
 )
 KERNELS = {"normal": _NORMAL, "student_t": _STUDENT_T, "skew_normal": _SKEW_NORMAL}

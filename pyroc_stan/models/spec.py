@@ -87,8 +87,8 @@ class ModelSpec:
         Further arguments of `fit` that `inputs` reads.
     scalars, vectors
         The parameters worth reporting. They must not switch labels.
-    adapt_delta, max_treedepth, dense
-        For the sampler's first run. A dense metric suits a few correlated parameters.
+    adapt_delta, max_treedepth
+        For the sampler's first run.
     stiff_treedepth
         Set if a large sample makes the posterior narrow and curved, as it does a mixture's. Such
         a sample gets smaller steps, and this depth.
@@ -113,7 +113,6 @@ class ModelSpec:
     scalars: tuple[str, ...] = ()
     adapt_delta: float = 0.85
     max_treedepth: int = 6
-    dense: bool = False
     stiff_treedepth: int | None = None
     remarks: Callable[[Arrays], tuple[str, ...]] | None = None
     paper_program: str | None = None

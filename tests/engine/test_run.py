@@ -48,10 +48,9 @@ def test_sample_finds_the_posterior(draws):
     assert len({tuple(chain) for chain in draws["mu"]}) == 4
 
 
-@pytest.mark.parametrize("dense", [False, True])
-def test_later_batches_continue_the_chains(engine, dense):
+def test_later_batches_continue_the_chains(engine):
     far = DATA | {"y": DATA["y"] + 30}
-    chains = run.load(TOY, far, seed=1, engine=engine).sample(Nuts(warmup=200, dense=dense))
+    chains = run.load(TOY, far, seed=1, engine=engine).sample(Nuts(warmup=200))
     first, second = chains(30), chains(50)
     assert second["mu"].shape == (4, 50)
     assert_allclose(second["mu"][:, 0], 32, atol=2.5)

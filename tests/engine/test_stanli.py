@@ -81,8 +81,9 @@ def test_the_metric_of_a_normal_is_found_from_draws_that_have_not_spread_out(see
     rng = np.random.default_rng(seed)
     scale = np.exp(rng.normal(0, 3, 4))
     points = rng.normal(5, 1, (400, 4)) * scale
-    assert inverse_metric(points[:5], -points[:5] / scale**2, False) == pytest.approx(scale**2)
+    many, scales = np.tile(points[:5], 30), np.tile(scale, 30)
+    assert inverse_metric(many, -many / scales**2) == pytest.approx(scales**2)
     correlation = 0.4 + 0.6 * np.eye(4)
     gradients = -points @ np.linalg.inv(correlation * np.outer(scale, scale))
-    found = inverse_metric(points, gradients, True) / np.outer(scale, scale)
+    found = inverse_metric(points, gradients) / np.outer(scale, scale)
     assert found == pytest.approx(correlation, abs=0.02)

@@ -60,7 +60,6 @@ def _family(title: str, concave: bool, mixed: bool) -> Family:
         adapt_delta=0.9 if mixed and not concave else 0.8,  # a free mixture has narrow places
         vectors=("effect", "step", "spread_effect", "location", "log_scale"),
         stiff_treedepth=6 if mixed and not concave else None,
-        dense=True,
         designs=frozenset({"covariates", "clusters"}),
     )
     return Family(title, concave, {"ranks": spec})
