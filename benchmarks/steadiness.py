@@ -1,15 +1,18 @@
 """Whether the default's answer and its work are steady.
 
 python benchmarks/steadiness.py tables   # move one subject in each of 500 rating tables
-python benchmarks/steadiness.py times    # CPU time over 30 shapes of marker, by size
+python benchmarks/steadiness.py times [DESIGN ...] [--sizes N ...]   # CPU time over 30 shapes
 """
 
 import argparse
 import time
 import warnings
+from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy.stats import rankdata
 
 import pyroc_stan as pr
 
@@ -59,28 +62,83 @@ SHAPES = {
 }
 
 
-def times(seed):
-    """Fit each shape once at each size. `distance` is from the empirical AUC, in its SEs."""
-    rng, rows = np.random.default_rng(seed), []
-    for model in ("spcn", "mixture"):  # so that no fit pays for reading its program
-        pr.fit("status", "ca199", pr.datasets.pancreas(), model=model)
-    for n in SIZES:
-        for name, draw in SHAPES.items():
-            data = np.repeat([0, 1], n), np.concatenate(draw(rng, n))
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("ignore")
-                warnings.simplefilter("always", pr.ConvergenceWarning)
-                start = time.process_time()
-                fit = pr.fit(*data)
-                seconds = time.process_time() - start
-                unconverged, plain = bool(caught), pr.fit(*data, model="empirical")
-            error = max(plain.auc_variance() ** 0.5, 0.3 / n)
-            distance = (fit.auc().estimate - plain.auc().estimate) / error
-            rows.append((n, name, fit.model, seconds, distance, unconverged))
-    table = pd.DataFrame(rows, columns=["n", "shape", "model", "seconds", "distance", "warned"])
-    table["over median"] = table.seconds / table.groupby("n").seconds.transform("median")
-    print(table.round(2).to_string())
-    print(table.groupby("n")[["seconds", "over median"]].agg(["median", "max"]).round(2))
+def table_of(draw, n, rng):
+    """A marker of some shape, with a column for each design."""
+    status, x = np.repeat([0, 1], n), np.concatenate(draw(rng, n))
+    age, rank = rng.normal(55, 10, 2 * n), rankdata(x) / (2 * n)
+    event = np.where(status, rng.uniform(0, 5, 2 * n), 5 + rng.exponential(10, 2 * n))
+    censored = rng.exponential(20, 2 * n)
+    return {
+        "status": status,
+        "x": x,
+        "age": age,
+        "pair": np.arange(2 * n) // 2,
+        "w": rng.uniform(1, 5, 2 * n),
+        "rank": rank,
+        "known": np.where(rng.random(2 * n) < 0.5 + 0.4 * rank, status, np.nan),
+        "time": np.minimum(event, censored),
+        "event": event < censored,
+    }
+
+
+def one(status="status", **options):
+    def prepare(draw, n, rng):
+        return partial(pr.fit, status, "x", table_of(draw, n, rng), **options)
+
+    return prepare
+
+
+def readers(draw, n, rng):
+    """Five readers rate the same cases in two modalities."""
+    status, case = np.repeat([0, 1], n), np.arange(2 * n)
+    reads = pd.concat(
+        pd.DataFrame({"status": status, "x": np.concatenate(draw(rng, n)), "case": case}).assign(
+            reader=reader, modality=modality
+        )
+        for reader, modality in product(range(5), "AB")
+    )
+    roles = {name: name for name in ("reader", "case", "modality")}
+    return lambda: pr.fit_readers("status", "x", reads, **roles).compare()
+
+
+DESIGNS = {
+    "plain": one(),
+    "subjects": one(subject="pair"),
+    "weights": one(weights="w"),
+    "verification": one("known", verification="rank"),
+    "follow-up": one("event", time="time", horizon=5),
+    "covariate": one(covariates="age"),
+    "readers": readers,
+}
+
+
+def measured(work):
+    """Return the CPU seconds, and whether the sampler failed to converge."""
+    with warnings.catch_warnings(record=True, action="ignore") as caught:
+        warnings.simplefilter("always", pr.ConvergenceWarning)
+        start = time.process_time()
+        work()
+    return time.process_time() - start, bool(caught)
+
+
+def times(seed, designs, sizes):
+    """Fit each shape once at each size, under each design."""
+    rows = []
+    for design in designs:
+        for name in ("good", "U-shaped"):  # so that no fit pays for reading its program
+            measured(DESIGNS[design](SHAPES[name], 50, np.random.default_rng(0)))
+        for n, (index, (name, draw)) in product(sizes, enumerate(SHAPES.items())):
+            work = DESIGNS[design](draw, n, np.random.default_rng([seed, n, index]))
+            try:
+                rows.append((design, n, name, *measured(work)))
+            except pr.DataError as refusal:
+                print(f"{design}, {n}, {name}: {refusal}")
+    table = pd.DataFrame(rows, columns=["design", "n", "shape", "seconds", "unconverged"])
+    cells = table.groupby(["design", "n"], sort=False)
+    table["over median"] = table.seconds / cells.seconds.transform("median")
+    slowest = table.loc[cells.seconds.idxmax()].set_index(["design", "n"])
+    found = cells.agg(median=("seconds", "median"), unconverged=("unconverged", "sum"))
+    print(found.join(slowest[["over median", "shape"]]).round(2).to_string())
 
 
 def tables(seed):
@@ -108,6 +166,11 @@ def tables(seed):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("study", choices=["tables", "times"])
+    parser.add_argument("designs", nargs="*", default=DESIGNS, help=", ".join(DESIGNS))
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--seed", type=int, default=SEED)
     given = parser.parse_args()
-    {"tables": tables, "times": times}[given.study](given.seed)
+    if given.study == "tables":
+        tables(given.seed)
+    else:
+        times(given.seed, given.designs, given.sizes)

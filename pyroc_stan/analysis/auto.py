@@ -13,32 +13,40 @@ from pyroc_stan.analysis.concavity import family_by_shape
 from pyroc_stan.analysis.sharpness import too_sharp
 from pyroc_stan.curves.effective import FEWEST, equivalent, too_uneven
 from pyroc_stan.curves.empirical import fit_empirical
-from pyroc_stan.curves.posterior import Posterior
+from pyroc_stan.curves.posterior import Fitted, Posterior
 from pyroc_stan.data.sample import Sample
 from pyroc_stan.data.ties import is_rating, too_tied
-from pyroc_stan.models.request import SAMPLER, make_request
-from pyroc_stan.models.spec import Budget
+from pyroc_stan.models.request import make_request
+from pyroc_stan.models.spec import Budget, Request
 
 _LARGE = 5000  # subjects in the smaller group
-_GRADIENTS = 150_000  # about four times what a usual fit takes
+# The sampler's work is limited to about four times the usual. Large samples take more steps, and
+# a concave regression's steps cost more.
+_GRADIENTS, _LARGER, _MORE_GRADIENTS, _CONCAVE_REGRESSION = 110_000, 500, 200_000, 0.6
 
 
 def fit_auto(sample: Sample, seed: int, settings: Mapping[str, Any]) -> Posterior:
     """Choose a model and fit it."""
-    budget = None if settings.keys() & SAMPLER else Budget(_GRADIENTS)
     if "covariates" in sample.design:
         sample, notes = bent(sample)
         model, reason = support.choose_family(sample)
         request = make_request(model, seed, settings, sample.design)
-        fit = replace(request, reason=reason, as_recorded=True, budget=budget).fit(sample)
-        return fit.noted(*notes)
+        return _fit(request, sample, reason).noted(*notes)
 
     model, reason = choose(sample)
     if model == "empirical":
         if settings:
             reason += f" So there was no use for {' and '.join(settings)}."
         return fit_empirical(sample, seed, reason=reason)
-    request = make_request(model, seed, settings)
+    return _fit(make_request(model, seed, settings), sample, reason)
+
+
+def _fit(request: Request, sample: Sample, reason: str) -> Fitted:
+    larger = min(sample.n_reference, sample.n_affected) >= _LARGER
+    gradients: float = _MORE_GRADIENTS if larger else _GRADIENTS
+    if "covariates" in sample.design and request.family.concave:
+        gradients *= _CONCAVE_REGRESSION
+    budget = None if request.sampler else Budget(gradients)
     return replace(request, reason=reason, as_recorded=True, budget=budget).fit(sample)
 
 

@@ -52,7 +52,10 @@ class Engine(Protocol):
     pools_warmup: bool
 
     def sample(self, nuts: Nuts) -> Chains:
-        """Warm up. The result takes a number of draws, and continues each chain by so many."""
+        """Warm up. The result takes a number of draws, and continues each chain by so many.
+
+        In a second call, for as many chains, the engine may go on from where the first left them.
+        """
 
     def optimize(self) -> Arrays:
         """Climb from zero to the maximum, without the Jacobian, until the last digits settle."""

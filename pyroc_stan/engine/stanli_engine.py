@@ -82,30 +82,32 @@ class Stanli:
         if not program.is_bundled:
             self._check_shapes(data)
         self._rng = self._bridge.new_rng(seed)
+        self._seeds = np.random.default_rng(seed)
+        self._state: dict[str, Any] = {}  # of the chains, once they have run
 
     def sample(self, nuts: Nuts) -> Chains:
-        seeds, started = np.random.default_rng(self.seed), time.monotonic()
-        size = self._bridge.param_num()
+        size, started = self._bridge.param_num(), time.monotonic()
 
         def advance(doing: str, **stage: Any) -> tuple[Floats, Arrays]:
             total = nuts.chains * (stage["warmup"] + stage["samples"])
-            stage["seed"] = int(seeds.integers(2**31))
+            stage["seed"] = int(self._seeds.integers(2**31))
             with progress(f"{doing} {self.program.name}", total, started) as refresh:
                 table, stats = self._run(self._whole, nuts, refresh=refresh, **stage)
             if np.isnan(table[..., :size]).any():  # an error in the generated quantities
                 table, stats = self._run(self._without_outputs, nuts, refresh=0, **stage)
             return table, stats
 
-        def window(length: int, kept: int, **state: Any) -> tuple[Floats, Arrays]:
+        def window(length: int, kept: int, depth: int, **state: Any) -> tuple[Floats, Arrays]:
             table, stats = advance(
-                "Warming up", warmup=length, samples=0, save_warmup=True, **state
+                "Warming up", warmup=length, samples=0, save_warmup=True, max_depth=depth, **state
             )
             return self._unconstrain(table[:, -kept:, :size]), stats
 
-        state = warm_up(nuts, window, lambda point: self._bridge.log_density_gradient(point)[1])
+        state = self._state = warm_up(nuts, window, self._gradient, self._state)
 
         def chains(draws: int) -> Arrays:
-            table, stats = advance("Fitting", warmup=0, samples=draws, adapt_engaged=False, **state)
+            fixed = {"adapt_engaged": False, "max_depth": nuts.max_treedepth}
+            table, stats = advance("Fitting", warmup=0, samples=draws, **fixed, **state)
             state["inits"] = self._unconstrain(table[:, -1, :size])
             if table.shape[-1] == len(self._names):
                 return {**from_table(self._names, table, self.program), **stats}
@@ -159,7 +161,6 @@ class Stanli:
                 chains=chains,
                 parallel_chains=min(chains, threads),
                 delta=nuts.adapt_delta,
-                max_depth=nuts.max_treedepth,
                 init_radius=nuts.init_radius,
                 metric="dense_e" if np.ndim(stage.get("inv_metric", 1)) == 2 else "diag_e",
                 **stage,
@@ -186,6 +187,9 @@ class Stanli:
         """stanli always adds the Jacobian. It is all the density that is left without a model."""
         bare = source.before(self.program, "model", "generated quantities")
         return self._build(stanli.bridgestan_model, bare)
+
+    def _gradient(self, point: Floats) -> Floats:
+        return np.asarray(self._bridge.log_density_gradient(point)[1])
 
     def _likelihood(self, point: Floats) -> tuple[float, Floats]:
         models = self._bridge, self._jacobian

@@ -1,6 +1,6 @@
 """Tune the sampler in a few short windows, in which the chains pool what they learn."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,27 +10,35 @@ from pyroc_stan.core.arrays import Arrays, Floats
 from pyroc_stan.engine.interface import Nuts
 
 _WINDOWS = 5
+_SHALLOW = 5  # a tree depth
 _MOST_DENSE = 100  # parameters. With more, correlations would cost more than the gradient does
 _LONGEST = 120  # from 150 iterations, Stan would estimate a metric of its own
 
 
 def warm_up(
-    nuts: Nuts, run: Callable[..., tuple[Floats, Arrays]], gradient: Callable[[Floats], Floats]
+    nuts: Nuts,
+    run: Callable[..., tuple[Floats, Arrays]],
+    gradient: Callable[[Floats], Floats],
+    earlier: Mapping[str, Any],
 ) -> dict[str, Any]:
     """Return the chains' last points, the step size and the inverse metric, by stanli's names.
 
-    `run` takes a number of iterations, how many of the last to keep, and such a state. It returns
-    the points kept, shaped (chain, iteration, coordinate), and the sampler's columns.
+    `run` takes a number of iterations, how many of the last to keep, a tree depth and such a
+    state. It returns the points kept, shaped (chain, iteration, coordinate), and the sampler's
+    columns. Chains with an `earlier` state go on from it, which saves half of the iterations.
     """
-    count = max(_WINDOWS, -(-nuts.warmup // _LONGEST))
-    sizes = [len(part) for part in np.array_split(range(nuts.warmup), count) if len(part)]
-    state: dict[str, Any] = {}
+    iterations = nuts.warmup - nuts.warmup // 2 if earlier else nuts.warmup
+    count = max(_WINDOWS, -(-iterations // _LONGEST))
+    sizes = [len(part) for part in np.array_split(range(iterations), count) if len(part)]
+    state = dict(earlier)
     seen: list[Floats] = []
     for index, size in enumerate(sizes):
         # Stan's own search finds a step size from anywhere, but in a short window only roughly.
-        searching, measuring = index < 2, index < len(sizes) - 2
+        # It tries tiny steps on the way, and whole trajectories of those would be wasted.
+        searching, measuring = index < 2 and not earlier, index < len(sizes) - 2
+        depth = nuts.max_treedepth - 2 * (searching and nuts.max_treedepth > _SHALLOW)
         late = size - size // 2 if searching else size
-        points, stats = run(size, late if measuring else 1, **state, adapt_engaged=searching)
+        points, stats = run(size, late if measuring else 1, depth, **state, adapt_engaged=searching)
         step = float(np.exp(np.log(stats["stepsize__"][:, -late:]).mean()))
         if not searching:
             step *= _step_change(stats["accept_stat__"].mean(), nuts.adapt_delta)
@@ -38,7 +46,7 @@ def warm_up(
         if measuring:
             flat = points.reshape(-1, points.shape[-1])
             seen.append(np.array([flat, [gradient(point) for point in flat]]))
-            recent = np.concatenate(seen[(index + 1) // 3 :], axis=1)
+            recent = np.concatenate(seen[0 if earlier else (index + 1) // 3 :], axis=1)
             state.update(inv_metric=inverse_metric(recent[0], recent[1]))
     return state
 

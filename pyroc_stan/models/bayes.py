@@ -1,6 +1,6 @@
 """Sample a posterior until its numbers can be trusted, and no longer."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -17,7 +17,7 @@ from pyroc_stan.engine.program import Program
 from pyroc_stan.engine.source import declared
 from pyroc_stan.models.outputs import describe, engine_for, read_draws
 from pyroc_stan.models.priors import program_name
-from pyroc_stan.models.spec import Budget, Request
+from pyroc_stan.models.spec import Budget, Request, StanInputs
 
 _DRAWS = 1200  # in all chains. The log density, which mixes slowest, then has an ESS near 400
 _MOST_DRAWS = 20_000
@@ -28,6 +28,8 @@ _STIFF = 500  # subjects in the smaller group
 _FULL_DEPTH = Nuts.max_treedepth
 _SLOW = 1 / 10  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
+_HOPELESS_SHARE = 0.01  # of the draws that diverge. More draws would be no nearer the truth
+_SMALLER_STEPS = 1.5  # at least so many times as many, after a new start
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ class Sampler(Nuts):
     draws: int | None = None
 
     @classmethod
-    def first(cls, request: Request, sample: Sample, engine: Engine) -> "Sampler":
+    def first(
+        cls, request: Request, sample: Sample, inputs: StanInputs, engine: Engine
+    ) -> "Sampler":
         """Return the settings of a fit's first run."""
         spec, pooled = request.spec, engine.pools_warmup and request.sampler.get("chains", 4) > 2
         warmup = _WARMUP if pooled else _LONE_WARMUP
@@ -52,7 +56,7 @@ class Sampler(Nuts):
             delta, depth = (1 + delta) / 2, spec.stiff_treedepth
         if _has_new_parameters(request):  # nothing is known of their place and scale
             warmup, depth = 4 * warmup, _FULL_DEPTH
-        usual = cls(warmup=warmup, adapt_delta=delta, max_treedepth=depth)
+        usual = cls(warmup=warmup, adapt_delta=max(delta, inputs.adapt_delta), max_treedepth=depth)
         return replace(usual, **request.sampler)
 
     def is_cut_short(self, draws: Draws, found: Convergence) -> bool:
@@ -75,20 +79,20 @@ class Sampler(Nuts):
 
 
 def sample_until_converged(
-    engine: Engine, sampler: Sampler, request: Request, read: Callable[[Arrays], Draws]
+    engine: Engine, sampler: Sampler, request: Request, inputs: StanInputs
 ) -> tuple[Draws, Sampler]:
     """Extend the chains until they mix, or start again with smaller steps or longer paths.
 
-    `read` finds the curves in the program's output. Warns if the chains do not converge.
+    Warns if the chains do not converge.
     """
     budget = request.budget or Budget()
     for restarts in range(_RESTARTS, -1, -1):
-        for draws, found in _growing(engine, sampler, budget, read):
-            # A new start is worth making only if it can be finished, at twice the steps a draw.
-            cost = _DRAWS + 2 * sampler.chains * sampler.warmup
-            able = restarts and budget.affords(cost, 2 * draws.stats["n_steps"].mean()) == cost
+        for draws, found in _growing(engine, sampler, budget, request, inputs):
+            # A new start is worth making only if it can be finished, with its smaller steps.
+            cost, steps = _DRAWS + sampler.chains * sampler.warmup, draws.stats["n_steps"].mean()
+            able = restarts and budget.affords(cost, _SMALLER_STEPS * steps) == cost
             remedied = sampler.remedied(draws, found, request.sampler) if able else sampler
-            if remedied != sampler:
+            if remedied != sampler or found.divergences > _HOPELESS_SHARE * draws.auc.size:
                 break
         if remedied == sampler:
             break
@@ -99,20 +103,21 @@ def sample_until_converged(
 
 
 def _growing(
-    engine: Engine, sampler: Sampler, budget: Budget, read: Callable[[Arrays], Draws]
+    engine: Engine, sampler: Sampler, budget: Budget, request: Request, inputs: StanInputs
 ) -> Iterator[tuple[Draws, Convergence]]:
     """Yield ever longer chains, until they have mixed or more draws are not worth their cost."""
     chains = engine.sample(sampler)
-    output = chains(sampler.draws or _PROBE)
-    steps = output["n_leapfrog__"].mean()
-    budget.spend(sampler.chains * sampler.warmup + output["lp__"].size, steps)
-    wanted = 0 if sampler.draws else max(_DRAWS - output["lp__"].size, sampler.chains)
+    fresh = [probe := chains(sampler.draws or _PROBE)]
+    steps, complete = probe["n_leapfrog__"].mean(), []
+    budget.spend(sampler.chains * sampler.warmup + probe["lp__"].size, steps)
+    wanted = 0 if sampler.draws else max(_DRAWS - probe["lp__"].size, sampler.chains)
     while True:
         if (more := budget.affords(wanted, steps) // sampler.chains) > 0:
             budget.spend(more * sampler.chains, steps)
-            batch = chains(more)
-            output = {name: np.concatenate([output[name], batch[name]], 1) for name in output}
-        draws = read(output)
+            fresh.append(chains(more))
+        complete.append(inputs.complete(_joined(fresh)))
+        fresh.clear()
+        draws = request.finish(read_draws(_joined(complete), request, inputs))
         found = convergence(draws)
         yield draws, found
         if sampler.draws or found.mixed or not found.r_hat < _HOPELESS_R_HAT:
@@ -121,6 +126,10 @@ def _growing(
         wanted = budget.affords(min(int(size * growth), _MOST_DRAWS - size), steps)
         if wanted < sampler.chains * _PROBE:
             return
+
+
+def _joined(batches: list[Arrays]) -> Arrays:
+    return {name: np.concatenate([batch[name] for batch in batches], 1) for name in batches[0]}
 
 
 def _has_new_parameters(request: Request) -> bool:
@@ -135,12 +144,8 @@ def fit_bayes(sample: Sample, request: Request) -> Fitted:
     spec = request.spec
     inputs = spec.inputs(sample, request)
     engine = engine_for(request, inputs)
-    draws, sampler = sample_until_converged(
-        engine,
-        Sampler.first(request, sample, engine),
-        request,
-        lambda output: request.reweigh(read_draws(output, request, inputs)),
-    )
+    first = Sampler.first(request, sample, inputs, engine)
+    draws, sampler = sample_until_converged(engine, first, request, inputs)
     notes = [*inputs.notes, *(spec.remarks(draws.parameters) if spec.remarks else ())]
     method = describe(request, engine, draws, notes, warmup=sampler.warmup)
     return inputs.posterior(sample, method, draws)

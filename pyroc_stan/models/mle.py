@@ -54,7 +54,7 @@ class MaximumLikelihood:
         fine = replace(request, settings={"categories": MOST_CATEGORIES, "nodes": _NODES})
         inputs = spec.inputs(sample, fine)
         (engine, best), *others = self._best_modes(request, inputs)
-        point = read_draws(best, request, inputs)
+        point = request.finish(read_draws(best, request, inputs))
         notes = [*inputs.notes, *(spec.remarks(point.parameters) if spec.remarks else ())]
         if inputs.cuts is not None and (runs := len(run_cuts(sample)) + 1) > MOST_CATEGORIES:
             notes.append(_CAPPED.format(runs=runs, most=MOST_CATEGORIES))
@@ -63,7 +63,7 @@ class MaximumLikelihood:
             draws = self._laplace(engine, request, inputs, best)
         if draws is not None:
             method = describe(request, engine, draws, notes)
-            return inputs.posterior(sample, method, draws, point)
+            return inputs.posterior(sample, method, request.finish(draws), point)
         bayes = _posterior(sample, request)  # its priors and sampler stay on the record
         method = replace(bayes.method, inference=request.inference, notes=(*notes, _IRREGULAR))
         return replace(bayes, method=method, point=point)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 from pyroc_stan.core.arrays import Arrays, Floats, Ints
@@ -50,7 +49,9 @@ class StanInputs:
     to_units
         Turns emitted thresholds into the marker's own units.
     complete
-        Adds the curve to the sampler's output, for a program that emits it only when asked.
+        Adds the curve to a batch of draws, for a program that emits it only when asked.
+    adapt_delta
+        The least that this sample needs, if its posterior is known to have narrow places.
     posterior
         Takes the arguments of `Fitted`, and returns the kind of posterior that suits the program.
     """
@@ -62,6 +63,7 @@ class StanInputs:
     notes: tuple[str, ...] = ()
     threshold: Floats | None = None
     complete: Callable[[Arrays], Arrays] = dict
+    adapt_delta: float = 0
     posterior: Callable[..., Fitted] = Fitted
 
 
@@ -175,8 +177,8 @@ class Request:
         Estimate the curve of the test as recorded, which is straight across a large tie.
     prior_only
         Leave out what the data say about the curve, to see the prior.
-    reweigh
-        Resamples the sampler's draws by what the program's data leave out.
+    finish
+        Turns a program's draws into those that the fit keeps, on which convergence is judged.
     """
 
     model: str
@@ -197,7 +199,7 @@ class Request:
     given_priors: tuple[str, ...] = ()
     as_recorded: bool = False
     prior_only: bool = False
-    reweigh: Callable[[Draws], Draws] = replace
+    finish: Callable[[Draws], Draws] = replace
 
     @property
     def spec(self) -> ModelSpec:
@@ -210,14 +212,13 @@ class Request:
         engine = self.spec.engines[self.inference]
         if sample.study.covariates is not None:
             return engine(sample, self)
-        request = self
-        if sample.weighted and not self.prior_only:
-            request = replace(self, reweigh=partial(reweighted, sample=sample))
-        fitted = engine(simple := equivalent(sample), request)
-        if simple is not sample:
-            draws, point = (d and restored(d, simple, sample) for d in (fitted.draws, fitted.point))
-            assert draws is not None
-            fitted = replace(fitted, sample=sample, draws=draws, point=point)
-        if self.as_recorded:
-            return replace(fitted, draws=straight_across_ties(fitted.draws, sample))
-        return fitted
+        simple = equivalent(sample)
+
+        def finish(draws: Draws) -> Draws:
+            if sample.weighted and draws.stats and not self.prior_only:
+                draws = reweighted(draws, sample)
+            if simple is not sample:
+                draws = restored(draws, simple, sample)
+            return straight_across_ties(draws, sample) if self.as_recorded else draws
+
+        return replace(engine(simple, replace(self, finish=finish)), sample=sample)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from pyroc_stan.core.errors import StanError
 from pyroc_stan.engine import run
+from pyroc_stan.engine.interface import Nuts
 from pyroc_stan.engine.warmup import inverse_metric
 from pyroc_stan.stan import Program
 
@@ -87,3 +88,21 @@ def test_the_metric_of_a_normal_is_found_from_draws_that_have_not_spread_out(see
     gradients = -points @ np.linalg.inv(correlation * np.outer(scale, scale))
     found = inverse_metric(points, gradients) / np.outer(scale, scale)
     assert found == pytest.approx(correlation, abs=0.02)
+
+
+def test_a_second_warmup_goes_on_from_the_first_with_smaller_steps():
+    text = "parameters { vector[20] x; } model { x ~ normal(1000, 0.01); }"
+    engine = run.load(Program("far", {"far.stan": text}), {}, seed=1)
+    first = engine.sample(Nuts(warmup=400))(100)
+    second = engine.sample(Nuts(warmup=60, adapt_delta=0.99))(300)  # too short to get there
+    assert second["x"].mean() == pytest.approx(1000, abs=0.001)
+    assert second["x"].std() == pytest.approx(0.01, rel=0.05)
+    assert second["stepsize__"].mean() < 0.5 * first["stepsize__"].mean()
+
+
+def test_generated_quantities_may_fail_before_the_chains_have_settled():
+    text = """parameters { real x; } model { x ~ normal(300, 1); }
+    generated quantities { real<lower=290> copy = x; }"""
+    draws = run.sample(Program("late", {"late.stan": text}), {}, seed=1, warmup=200, draws=200)
+    assert np.array_equal(draws["copy"], draws["x"])
+    assert draws["x"].mean() == pytest.approx(300, abs=0.3)

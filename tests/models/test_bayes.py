@@ -7,8 +7,9 @@ import pytest
 
 import pyroc_stan as pr
 from pyroc_stan.curves.diagnostics import convergence
+from pyroc_stan.models import bayes
 from pyroc_stan.models.bayes import Sampler, sample_until_converged
-from pyroc_stan.models.outputs import engine_for, read_draws
+from pyroc_stan.models.outputs import engine_for
 from pyroc_stan.models.request import make_request
 from pyroc_stan.models.spec import Budget
 
@@ -19,16 +20,17 @@ SAMPLE = pr.fit("status", "ca125", PANCREAS, model="empirical").sample
 
 def converge(given=None, budget=None, **settings):
     """Return the draws, the last settings, and the AUCs that were judged on the way."""
-    request, judged = replace(make_request("pcn", 1, given or {}), budget=budget), []
+    judged = []
+
+    def finish(draws):
+        judged.append(draws.auc)
+        return draws
+
+    request = replace(make_request("pcn", 1, given or {}), budget=budget, finish=finish)
     inputs = request.spec.inputs(SAMPLE, request)
     engine = engine_for(request, inputs)
-
-    def read(output):
-        judged.append(output["auc"])
-        return read_draws(output, request, inputs)
-
-    start = replace(Sampler.first(request, SAMPLE, engine), **settings)
-    return *sample_until_converged(engine, start, request, read), judged
+    start = replace(Sampler.first(request, SAMPLE, inputs, engine), **settings)
+    return *sample_until_converged(engine, start, request, inputs), judged
 
 
 def test_chains_are_extended_and_not_run_again():
@@ -57,3 +59,13 @@ def test_work_stops_within_its_budget_and_says_so():
 def test_the_aucs_monte_carlo_error_is_a_twentieth_of_its_sd(marker):
     fit = pr.fit("status", marker, PANCREAS, seed=1)
     assert fit.diagnostics().loc["auc", "mcse"] < 0.05 * fit.draws.auc.std()
+
+
+def test_convergence_is_judged_on_the_curves_that_a_fit_keeps(monkeypatch):
+    judged = []
+    monkeypatch.setattr(bayes, "convergence", lambda d: judged.append(d) or convergence(d))
+    rng, status = np.random.default_rng(1), np.repeat([0, 1], 150)
+    tied = rng.normal(1.4 * status).clip(-0.3)
+    fit = pr.fit(status, tied, weights=rng.uniform(1, 5, 300))
+    assert fit.model == "spcn"
+    assert np.array_equal(fit.posterior.draws.tpr, judged[-1].tpr)

@@ -30,6 +30,25 @@ def test_the_likelihood_is_kept_by_a_few_rows(slope, skewed):
     assert np.ptp(errors) < 0.01
 
 
+@pytest.mark.parametrize("columns", [2, 3])
+def test_several_columns_move_the_likelihood_too_little_to_matter(columns):
+    rng, n = np.random.default_rng(2), 4000
+    x = rng.normal(size=(n, columns))
+    slope, spread = np.linspace(0.3, 1, columns), np.full(columns, 0.1)
+    y = x @ slope + np.exp(x @ spread) * rng.normal(size=n)
+    edge = np.r_[-np.inf, np.quantile(y, np.arange(1, 20) / 20), np.inf]
+    category = np.searchsorted(edge, y)
+    weights = condensed(x, np.ones(n), category)
+    assert np.count_nonzero(weights) < n / 3
+
+    def error(a, b):
+        ends = (edge[[category - 1, category]] - x @ (slope + a)) / np.exp(x @ (spread + b))
+        return (weights - 1) @ np.log(np.diff(ndtr(ends), axis=0)[0])
+
+    # No posterior mean can move by more of its SD than this. Monte Carlo error may be 0.05.
+    assert np.std([error(*move) for move in rng.normal(0, n**-0.5, (20, 2, columns))]) < 0.05
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 1000), st.integers(1, 600), st.integers(1, 3), st.sampled_from([0, 1, 9]))
 def test_each_category_keeps_its_count_and_moments(seed, n, width, decimals):

@@ -22,6 +22,8 @@ from pyroc_stan.models.regression.posterior import Regression
 from pyroc_stan.models.spec import Request, StanInputs
 
 CATEGORIES = 20
+# Groups that are far apart, as probit(AUC), barely fix the cuts between them. Steps must be small.
+_FAR_APART, _CAREFUL = 1.5, 0.95
 
 
 def regression_inputs(sample: Sample, request: Request, unused: Mapping[str, Any]) -> StanInputs:
@@ -48,7 +50,8 @@ def regression_inputs(sample: Sample, request: Request, unused: Mapping[str, Any
     straight = len(ties) > 0
     switches = {"concave": int(concave), "straight": int(straight), "N_tie": len(ties), "tie": ties}
     subjects = layout.data(rough.independent)
-    inputs = StanInputs(subjects | layout.guesses(rough.location, concave) | switches)
+    guesses = layout.guesses(rough.location, concave)
+    inputs = StanInputs(subjects | guesses | switches)
     data = {**unused, **stan_data(request, inputs)}
     generator = Generator(layout, program_of(request), data, request.seed)
 
@@ -62,6 +65,8 @@ def regression_inputs(sample: Sample, request: Request, unused: Mapping[str, Any
 
     notes = (*_notes(sample, trend, straight), *_design_notes(sample, design, rough))
     adjusted: Any = {"fpr": layout.fpr, "cuts": generator.threshold_cuts({})}
+    if abs(guesses["separation_guess"]) > _FAR_APART:
+        adjusted["adapt_delta"] = _CAREFUL
     return StanInputs(data, **adjusted, notes=notes, complete=complete, posterior=posterior)
 
 
