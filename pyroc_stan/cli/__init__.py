@@ -23,7 +23,7 @@ class _Group(click.Group):
         return super().main(*args, **options, windows_expand_args=False)
 
 
-_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 @click.group(

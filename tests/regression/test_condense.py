@@ -39,7 +39,7 @@ def test_several_columns_move_the_likelihood_too_little_to_matter(columns):
     edge = np.r_[-np.inf, np.quantile(y, np.arange(1, 20) / 20), np.inf]
     category = np.searchsorted(edge, y)
     weights = condensed(x, np.ones(n), category)
-    assert np.count_nonzero(weights) < n / 3
+    assert np.count_nonzero(weights) < n / 2
 
     def error(a, b):
         ends = (edge[[category - 1, category]] - x @ (slope + a)) / np.exp(x @ (spread + b))
@@ -59,7 +59,7 @@ def test_each_category_keeps_its_count_and_moments(seed, n, width, decimals):
     weights = condensed(x, count, category)
     assert (weights >= 0).all()
     for rows in (category == 0, category == 1):
-        for power in range(5):
+        for power in range(6):
             moment = (x[rows] @ rng.normal(size=width + 2)) ** power
             assert weights[rows] @ moment == pytest.approx(count[rows] @ moment, abs=1e-6)
 

@@ -14,9 +14,9 @@ import numpy as np
 
 from pyroc_stan.core.arrays import Floats, Ints
 
-_DEGREE = 4  # of the moments that are kept
+_DEGREE = 5  # of the moments that are kept
 _ROOMY = 200  # the most subjects of a category whose cells have their full width
-_WIDEST = 5  # standard deviations
+_WIDEST = 6  # standard deviations
 _NEGLIGIBLE = 1e-9
 
 
@@ -26,7 +26,7 @@ def condensed(columns: Floats, count: Floats, category: Ints) -> Floats:
     for rows in _groups(category):
         x, sd = _principal(columns[rows])
         # More columns have more moments to keep, so a cell must be wider to gain anything.
-        width = np.clip(2 * len(sd) - 1, 1, _WIDEST)
+        width = np.clip(2.5 * len(sd) - 1, 1.5, _WIDEST)
         # Each subject's error falls with this power of the width, so the total stays the same.
         width *= min(1, _ROOMY / weights[rows].sum()) ** (1 / (_DEGREE + 1))
         grid = np.rint(x * sd.clip(1) / width)  # an outlier must not widen the cells
