@@ -6,6 +6,7 @@ than a fit. The tests hold the two equal.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -80,6 +81,7 @@ def diagnostics_table(draws: Draws) -> pd.DataFrame:
     )
 
 
+@lru_cache(maxsize=2)  # the sampler, the printed fit and several parts of a report all ask
 def convergence(draws: Draws) -> Convergence:
     """Return the worst R-hat and effective sample size, and the number of divergences."""
     if draws.auc.shape[1] < _FEWEST_DRAWS:
@@ -100,11 +102,11 @@ def convergence(draws: Draws) -> Convergence:
     return Convergence(float(np.max(r_hats)), float(np.min(sizes)), _divergences(draws))
 
 
-def convergence_problem(draws: Draws, found: Convergence | None = None) -> str | None:
+def convergence_problem(draws: Draws) -> str | None:
     """Say why the draws should not be trusted yet and what to do, or return None."""
     if not draws.stats:
         return None
-    found = found or convergence(draws)
+    found = convergence(draws)
     advice = []
     if not found.mixed:
         chains, length = draws.auc.shape

@@ -97,7 +97,7 @@ def sample_until_converged(
         if remedied == sampler:
             break
         sampler = remedied
-    if problem := convergence_problem(draws, found):
+    if problem := convergence_problem(draws):
         warn(problem, ConvergenceWarning)
     return draws, sampler
 

@@ -154,6 +154,6 @@ def _sampling_line(fit: Curve) -> tuple[str, str]:
         return "Intervals", f"from {chains * length:,} simulated curves (seed {method.seed})"
     run = f"{counted(chains, 'chain')} of {length:,} draws (seed {method.seed})"
     found = convergence(draws)
-    if problem := convergence_problem(draws, found):
+    if problem := convergence_problem(draws):
         return "WARNING", f"{problem} It ran {run}."
     return "Sampling", f"{run}; {found}"

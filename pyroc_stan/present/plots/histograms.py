@@ -35,15 +35,15 @@ def plot_distributions(fit: Curve) -> p9.ggplot:
         who = f"{name}: {definition}, n = {n:,}"
         return style.literal(who, 0.78 * style.WIDTH, style.SMALL)
 
-    figure = (
-        p9.ggplot(bars)
-        + p9.geom_rect(p9.aes(fill="group", **_BARS), color="white", size=0.3, show_legend=False)
-        + p9.facet_wrap("group", ncol=1, labeller=strip)  # type: ignore[arg-type]
-        + p9.scale_fill_manual({"affected": style.VERMILION, "reference": style.BLUE})
-        + axis.scale
-        + p9.scale_y_continuous(labels=style.percents, minor_breaks=[], expand=(0, 0, 0.14, 0))
-        + p9.labs(y="Share of the group")
-        + style.theme(style.WIDTH, 2.8)
+    figure = style.figure(
+        p9.ggplot(bars),
+        p9.geom_rect(p9.aes(fill="group", **_BARS), color="white", size=0.3, show_legend=False),
+        p9.facet_wrap("group", ncol=1, labeller=strip),  # type: ignore[arg-type]
+        p9.scale_fill_manual({"affected": style.VERMILION, "reference": style.BLUE}),
+        axis.scale,
+        p9.scale_y_continuous(labels=style.percents, minor_breaks=[], expand=(0, 0, 0.14, 0)),
+        p9.labs(y="Share of the group"),
+        style.theme(style.WIDTH, 2.8),
     )
     if axis.open_ends:
         labelled = bars[bars["label"] != ""]

@@ -53,7 +53,7 @@ def square_panel(extra_height: float = 0.5) -> list[Any]:
 def ribbon(by: str | None = None) -> p9.geom_ribbon:
     """Return the band from `lower` to `upper`: blue, or coloured `by` another column."""
     limits = {"ymin": "lower", "ymax": "upper"}
-    look: dict[str, Any] = {"alpha": style.BAND_ALPHA, "color": None}
+    look: dict[str, Any] = {"alpha": style.BAND_ALPHA, "color": None, "outline_type": "full"}
     if by:
         return p9.geom_ribbon(p9.aes(fill=by, **limits), **look)
     return p9.geom_ribbon(p9.aes(**limits), fill=style.BLUE, **look)

@@ -41,14 +41,14 @@ def plot_thresholds(fit: Curve, level: float) -> p9.ggplot:
         f"A test is positive at or {'above' if sample.sign > 0 else 'below'} the threshold.",
         f"Intervals: {percent(level)}, pointwise.",
     ]
-    return (
-        p9.ggplot(table, p9.aes("x", "estimate", color="measure"))
-        + layers
-        + axis.scale
-        + p9.scale_y_continuous(
+    return style.figure(
+        p9.ggplot(table, p9.aes("x", "estimate", color="measure")),
+        *layers,
+        axis.scale,
+        p9.scale_y_continuous(
             breaks=style.FIFTHS, minor_breaks=[], limits=(0, 1), expand=(0.02, 0)
-        )
-        + p9.scale_color_manual(_COLOURS)
-        + p9.labs(y="Probability", caption=style.caption(key))
-        + style.theme(style.WIDTH, 3.1)
+        ),
+        p9.scale_color_manual(_COLOURS),
+        p9.labs(y="Probability", caption=style.caption(key)),
+        style.theme(style.WIDTH, 3.1),
     )

@@ -223,7 +223,7 @@ def _sampling(subject: Subject) -> list[str]:
         [(c.r_hat, c.ess, c.divergences) for c in found.values()]
     ).T
     worst = Convergence(r_hats.max(), sizes.min(), int(divergences.sum()))
-    failed = [n for n, fit in fits.items() if convergence_problem(fit.posterior.draws, found[n])]
+    failed = [n for n, fit in fits.items() if convergence_problem(fit.posterior.draws)]
     runs = [(*fit.posterior.draws.auc.shape, fit.method.warmup) for fit in fits.values()]
     chains, length, warmup = (_span(numbers) for numbers in zip(*runs, strict=True))
     verdict = f"The chains {'did not converge' if failed else 'converged'}"
