@@ -107,10 +107,11 @@ transformed data {
   vector[N_curve] curve_node = probit(curve_fpr);
   
   // Rough posterior SDs, which scale the sampler's coordinates: 1 / sqrt(subjects).
-  vector[J] size = rep_vector(0, J);
+  vector[J] size0 = rep_vector(0, J);
   for (i in 1 : N0) {
-    size[category0[i]] += count0[i];
+    size0[category0[i]] += count0[i];
   }
+  vector[J] size = size0;
   for (i in 1 : N1) {
     size[category1[i]] += count1[i];
   }
@@ -118,7 +119,8 @@ transformed data {
   real unit1 = inv_sqrt(sum(count1));
   vector[J - 2] gap_unit = inv_sqrt(size[2 : J - 1]);
   
-  row_vector[J - 1] share = (size[1 : J - 1] + size[2 : J])'; // of the subjects near each cut
+  // Cuts with unaffected subjects on both sides are well fixed, however far off the affected lie.
+  row_vector[J - 1] share = sqrt(size0[1 : J - 1] .* size0[2 : J])' + 1e-6;
   share /= sum(share);
   real middle_guess = share * cut_guess;
   vector[J - 2] log_gap_guess = log(steps(cut_guess));

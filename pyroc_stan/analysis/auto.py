@@ -22,7 +22,7 @@ from pyroc_stan.models.spec import Budget, Request
 _LARGE = 5000  # subjects in the smaller group
 # The sampler's work is limited to about four times the usual. Large samples take more steps, and
 # a concave regression's steps cost more.
-_GRADIENTS, _LARGER, _MORE_GRADIENTS, _CONCAVE_REGRESSION = 110_000, 500, 200_000, 0.6
+_GRADIENTS, _LARGER, _MORE_GRADIENTS, _CONCAVE_REGRESSION = 110_000, 500, 175_000, 0.6
 
 
 def fit_auto(sample: Sample, seed: int, settings: Mapping[str, Any]) -> Posterior:
