@@ -3,7 +3,6 @@
     python benchmarks/covariates.py coverage RESULTS.csv [CELL ...] [--replicates N]
     python benchmarks/covariates.py confounded | irrelevant | ordered [--replicates N]
     python benchmarks/covariates.py jags
-    python benchmarks/covariates.py times [age | spline | large | large-chain] [--replicates N]
 
 Simulated fits run one chain of 400 draws. `jags` needs JAGS on the PATH.
 """
@@ -206,35 +205,6 @@ def ordered(replicates):
     print("gain", each.sub(each["ordered"], axis=0).agg(["mean", "sem"]).round(2), sep="\n")
 
 
-def three_covariates(n):
-    rng = np.random.default_rng(5)
-    data = simulate(ERRORS["normal"], n, rng)
-    data["u"], data["v"] = rng.normal(size=(2, 2 * n))
-    return data
-
-
-def times(replicates, *cases):
-    """Default fits' CPU seconds and convergence. An earlier release can run this part too."""
-    pima = pr.datasets.pima().rename(columns={"glu": "y"})
-    jobs = {
-        "age": (pima, "age", {}),
-        "spline": (pima, "cr(age, df=3) + bmi", {}),
-        "large": (three_covariates(4000), "age + u + v", {}),
-        "large-chain": (three_covariates(4000), "age + u + v", {"chains": 1, "draws": 600}),
-    }
-    pr.fit("status", "y", pima[::5], covariates="age", chains=1, draws=20)  # imports
-    for name, seed in product(cases or jobs, range(1, 1 + (replicates or 5))):
-        data, formula, options = jobs[name]
-        fit, seconds = timed(pr.fit, "status", "y", data, covariates=formula, seed=seed, **options)
-        table = fit.diagnostics()
-        print(
-            f"{name}: {seconds:.2f} CPU s, {fit.model}, {fit.auc():.3f}; {fit.draws.auc.size} "
-            f"draws, R-hat {table['r_hat'].max():.3f}, ESS {table['ess_bulk'].min():.0f}, "
-            f"{table['divergences'].max()} divergences",
-            flush=True,
-        )
-
-
 # The latent-w formulation: given its w, an affected subject is an unaffected subject from the top
 # share w. It has the easier task, since it is told that the unaffected group is normal.
 JAGS_MODEL = """model {
@@ -310,9 +280,7 @@ def jags(_):
 
 
 if __name__ == "__main__":
-    parts = {
-        part.__name__: part for part in (coverage, confounded, irrelevant, ordered, times, jags)
-    }
+    parts = {part.__name__: part for part in (coverage, confounded, irrelevant, ordered, jags)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("cases", nargs="*")

@@ -17,7 +17,8 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from covariates import three_covariates
+from covariates import ERRORS, simulate
+from scipy.special import ndtr, ndtri
 
 import pyroc_stan as pr
 
@@ -33,10 +34,15 @@ def pima(formula):
     return regression(pr.datasets.pima().rename(columns={"glu": "y"}), formula)
 
 
+def three_covariates(seed):
+    rng = np.random.default_rng([5, seed])
+    data = simulate(ERRORS["normal"], 4000, rng)
+    data["u"], data["v"] = rng.normal(size=(2, len(data)))
+    return regression(data, "age + u + v")
+
+
 def large_spcn(seed):
     """The data follow pCN with AUC 0.75."""
-    from scipy.special import ndtr, ndtri
-
     rng, n = np.random.default_rng([2027, seed]), 100_000
     affected = -ndtri(rng.uniform(0, ndtr(rng.normal(size=n))))
     status, marker = np.repeat([0, 1], n), np.append(rng.normal(size=n), affected)
@@ -57,7 +63,7 @@ def report(_):
 JOBS = {
     "age": lambda _: pima("age"),
     "spline": lambda _: pima("cr(age, df=3) + bmi"),
-    "covariates": lambda _: regression(three_covariates(4000), "age + u + v"),
+    "covariates": three_covariates,
     "spcn": large_spcn,
     "report": report,
 }

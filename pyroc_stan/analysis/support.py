@@ -20,6 +20,7 @@ from pyroc_stan.models.regression.design import Design
 
 _OUTSIDE = 0.1  # the share of the affected that may lie beyond the unaffected group's range
 _CLEARLY, _OUT_OF_ORDER = 2, 2.5  # standard errors
+_LARGE = 1000  # subjects in each group. A concave model's intervals are then no narrower
 _MISFIT = 0.002  # a p-value. Every fit is tested, so false alarms must be rare
 
 
@@ -73,6 +74,8 @@ def choose_family(sample: Sample) -> tuple[str, str]:
     if evidence.reversed_stage:
         return "mixture", f"{evidence.reversed_stage} Its curve is not concave."
     model, reason = family_by_shape(evidence.adjusted)
+    if model == "spcn" and not table.ordered and min(sample.subjects[:2]) >= _LARGE:
+        return "mixture", f"With {_LARGE:,} or more in each group, concavity need not be assumed."
     if table.ordered and model != "spcn":
         shape = assess(evidence.adjusted)
         if shape.informative and not shape.contradicted:
