@@ -37,9 +37,13 @@ def straight_across_ties(draws: Draws, sample: Sample) -> Draws:
         return draws
     knots = np.unique(np.concatenate([[0], ties, ties + 1, [len(sample.values)]]))
     fpr, tpr = RankAxis(sample, draws, 0, smooth=True).rates(knots, exact=True)
-    segment, along = polyline.locate(fpr, draws.fpr)
-    tied = np.isin(knots[:-1], ties)[segment]
-    straight = np.where(tied, polyline.read(tpr, segment, along), draws.tpr)
+    nodes, straight = draws.fpr, np.array(draws.tpr)
+    is_tie = np.isin(knots[:-1], ties)
+    low, high = fpr[..., :-1][..., is_tie].min(), fpr[..., 1:][..., is_tie].max()
+    near = np.flatnonzero(((nodes >= low) & (nodes <= high)).any(axis=(0, 1)))
+    segment, along = polyline.locate(fpr, nodes[..., near])
+    chord = polyline.read(tpr, segment, along)
+    straight[..., near] = np.where(is_tie[segment], chord, straight[..., near])
     straight = np.maximum.accumulate(straight, axis=-1)  # only against rounding
     straight[..., 0], straight[..., -1] = 0, 1
     change = polyline.area(draws.fpr, straight - draws.tpr)
