@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from pyroc_stan.core.arrays import Arrays
 from pyroc_stan.core.errors import ConvergenceWarning, warn
 from pyroc_stan.curves.diagnostics import MIN_ESS, Convergence, convergence, convergence_problem
 from pyroc_stan.curves.posterior import Fitted
@@ -107,17 +106,16 @@ def _growing(
 ) -> Iterator[tuple[Draws, Convergence]]:
     """Yield ever longer chains, until they have mixed or more draws are not worth their cost."""
     chains = engine.sample(sampler)
-    fresh = [probe := chains(sampler.draws or _PROBE)]
-    steps, complete = probe["n_leapfrog__"].mean(), []
-    budget.spend(sampler.chains * sampler.warmup + probe["lp__"].size, steps)
-    wanted = 0 if sampler.draws else max(_DRAWS - probe["lp__"].size, sampler.chains)
+    output = chains(sampler.draws or _PROBE)
+    steps = output["n_leapfrog__"].mean()
+    budget.spend(sampler.chains * sampler.warmup + output["lp__"].size, steps)
+    wanted = 0 if sampler.draws else max(_DRAWS - output["lp__"].size, sampler.chains)
     while True:
         if (more := budget.affords(wanted, steps) // sampler.chains) > 0:
             budget.spend(more * sampler.chains, steps)
-            fresh.append(chains(more))
-        complete.append(inputs.complete(_joined(fresh)))
-        fresh.clear()
-        draws = request.finish(read_draws(_joined(complete), request, inputs))
+            batch = chains(more)
+            output = {name: np.concatenate([output[name], batch[name]], 1) for name in output}
+        draws = request.finish(read_draws(output, request, inputs))
         found = convergence(draws)
         yield draws, found
         if sampler.draws or found.mixed or not found.r_hat < _HOPELESS_R_HAT:
@@ -126,10 +124,6 @@ def _growing(
         wanted = budget.affords(min(int(size * growth), _MOST_DRAWS - size), steps)
         if wanted < sampler.chains * _PROBE:
             return
-
-
-def _joined(batches: list[Arrays]) -> Arrays:
-    return {name: np.concatenate([batch[name] for batch in batches], 1) for name in batches[0]}
 
 
 def _has_new_parameters(request: Request) -> bool:

@@ -59,6 +59,7 @@ def engine_for(request: Request, inputs: StanInputs, **more: Any) -> Engine:
 
 def read_draws(output: Arrays, request: Request, inputs: StanInputs) -> Draws:
     """Sort a program's output into its curve, its parameters and the sampler's columns."""
+    output = inputs.complete(output)
     fpr, tpr = _curve(output, inputs)
     parameters = {
         name: value for name, value in output.items() if name not in _CURVE and name[-2:] != "__"

@@ -26,7 +26,7 @@ def _symmetric(reach: float, count: int) -> Floats:
 
 
 _CURVE = {"N_curve": 85, "curve_node": _symmetric(4, 85)}
-_GROUPS = {"N_group": 23, "group_node": _symmetric(4.2, 23)}
+_GROUPS = {"N_group": 29, "group_node": _symmetric(4.2, 29)}
 
 
 def moving_rank_inputs(sample: Sample, request: Request) -> StanInputs:

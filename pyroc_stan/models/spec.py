@@ -49,7 +49,7 @@ class StanInputs:
     to_units
         Turns emitted thresholds into the marker's own units.
     complete
-        Adds the curve to a batch of draws, for a program that emits it only when asked.
+        Adds the curve to the sampler's output, for a program that emits it only when asked.
     adapt_delta
         The least that this sample needs, if its posterior is known to have narrow places.
     posterior

@@ -117,3 +117,13 @@ def test_the_program_that_release_0_2_exported_still_runs(tmp_path):
     assert old.at(age=40).auc().estimate == pytest.approx(new.at(age=40).auc().estimate, abs=0.004)
     with pytest.raises(pr.DataError, match=r"Export covariates\.stan again"):
         old.check()
+
+
+def test_a_large_sample_is_not_assumed_to_be_concave():
+    rng, status = np.random.default_rng(3), np.repeat([0, 1], 1000)
+    age = rng.integers(40, 50, 2000)
+    data = pd.DataFrame({"status": status, "age": age, "y": rng.normal(0.1 * age + 1.2 * status)})
+    fit = pr.fit("status", "y", data, covariates="age")
+    assert (fit.model, fit.method.concave) == ("mixture", False)
+    assert "1,000 or more" in fit.method.reason
+    assert fit.auc().lower < ndtr(1.2 / np.sqrt(2)) < fit.auc().upper
