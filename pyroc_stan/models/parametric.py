@@ -25,8 +25,8 @@ def _symmetric(reach: float, count: int) -> Floats:
     return stretched(-reach, reach, count=count)
 
 
-_CURVE = {"N_curve": 85, "curve_node": _symmetric(4, 85)}
-_GROUPS = {"N_group": 29, "group_node": _symmetric(4.2, 29)}
+_CURVE = {"N_curve": 93, "curve_node": _symmetric(4, 93)}
+_GROUPS = {"N_group": 23, "group_node": _symmetric(4.2, 23)}
 
 
 def moving_rank_inputs(sample: Sample, request: Request) -> StanInputs:
