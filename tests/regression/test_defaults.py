@@ -127,3 +127,32 @@ def test_a_large_sample_is_not_assumed_to_be_concave():
     assert (fit.model, fit.method.concave) == ("mixture", False)
     assert "1,000 or more" in fit.method.reason
     assert fit.auc().lower < ndtr(1.2 / np.sqrt(2)) < fit.auc().upper
+
+
+@pytest.fixture(scope="module")
+def slightly_bent():
+    """Errors in a fixed order leave a bend of 0.4 as all that a line misses."""
+    age = np.repeat(np.linspace(20, 80, 10), 20)
+    errors = np.tile(ndtri((np.arange(20) + 0.5) / 20), 10)
+    y = np.append(errors, errors + 1.4 - 0.4 * ((age - 50) / 30) ** 2) + 0.02 * np.tile(age, 2)
+    return pd.DataFrame({"status": np.repeat([0, 1], 200), "age": np.tile(age, 2), "y": y})
+
+
+def test_a_bend_too_slight_to_detect_is_allowed_for(slightly_bent, tmp_path):
+    default = pr.fit("status", "y", slightly_bent, covariates="age")
+    line = pr.fit("status", "y", slightly_bent, covariates="age", model=default.model)
+    assert default.sample.study.covariates.formula == "age"
+    assert "may bend" in " ".join(default.method.prior_text)
+    middle, straight = default.at(age=50).auc(), line.at(age=50).auc()
+    truth = ndtr(1.4 / np.sqrt(2))
+    assert abs(middle.estimate - truth) < 0.8 * abs(straight.estimate - truth)
+    assert 1 < (middle.upper - middle.lower) / (straight.upper - straight.lower) < 1.3
+    pd.testing.assert_frame_equal(default.effects(), line.effects(), atol=0.003, rtol=0)
+    assert default.auc().estimate == pytest.approx(line.auc().estimate, abs=0.005)
+    default.save(tmp_path / "fit.nc")
+    assert pr.load(tmp_path / "fit.nc").at(age=50).auc() == middle
+
+
+def test_a_square_that_the_formula_has_gets_no_slack(slightly_bent):
+    fit = pr.fit("status", "y", slightly_bent, covariates="age + I(age**2)")
+    assert fit.at(age=50).auc().estimate == pytest.approx(ndtr(1.4 / np.sqrt(2)), abs=0.015)

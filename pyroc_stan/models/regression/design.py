@@ -110,6 +110,12 @@ class Design:
             raise DataError(f"The covariates make more than the limit of {MOST_COLUMNS} columns.")
         reference, curve, steps = self._plain(self.rows.columns)
         self.reference = Basis.of(reference[~affected], own, count[~affected], "unaffected")
+        # The columns that give a number a straight line of its own.
+        self.lines = [
+            made[0]
+            for term, _, made in self._spec.structure
+            if term.degree == len(made) == 1 and len(np.unique(curve[:, names.index(made[0])])) > 2
+        ]
         both = np.hstack([curve, steps])[affected]
         Basis.of(both, names + self.step_names, count[affected], "affected")  # only as a check
         self.curve = Basis.of(curve[affected], names, count[affected], "affected")

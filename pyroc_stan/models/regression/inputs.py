@@ -19,6 +19,7 @@ from pyroc_stan.models.regression.design import Design
 from pyroc_stan.models.regression.generator import Generator
 from pyroc_stan.models.regression.layout import RegressionData, regression_cuts
 from pyroc_stan.models.regression.posterior import Regression
+from pyroc_stan.models.regression.slack import SLACK_TEXT, slack_scales
 from pyroc_stan.models.spec import Request, StanInputs
 
 CATEGORIES = 20
@@ -43,19 +44,23 @@ def regression_inputs(sample: Sample, request: Request, unused: Mapping[str, Any
     cuts = regression_cuts(ranked, int(request.settings.get("categories", CATEGORIES)))
     if len(cuts) < 2:
         raise DataError("With covariates the marker must fall into at least three categories.")
-    layout, concave = RegressionData(sample, design, trend, cuts), request.family.concave
+    bends = request.as_recorded and design.lines
+    slack = slack_scales(sample, request.priors.values) if bends else []
+    layout, concave = RegressionData(sample, design, trend, cuts, slack), request.family.concave
     # Straight lines across lesser ties could put such stages out of order too, for little gain.
     recorded = request.as_recorded and not design.staged_reference
     ties = layout.tied_categories() if recorded else np.zeros(0, np.int64)
     straight = len(ties) > 0
     switches = {"concave": int(concave), "straight": int(straight), "N_tie": len(ties), "tie": ties}
-    subjects = layout.data(rough.independent)
+    subjects = layout.data(rough.independent) | ({"slack": slack} if slack else {})
     guesses = layout.guesses(rough.location, concave)
     inputs = StanInputs(subjects | guesses | switches)
     data = {**unused, **stan_data(request, inputs)}
     generator = Generator(layout, program_of(request), data, request.seed)
 
     def posterior(sample: Sample, method: Method, draws: Draws) -> Regression:
+        if slack:
+            method = replace(method, prior_text=(*method.prior_text, SLACK_TEXT))
         placed = generator.subjects(draws.parameters)
         found = Regression(sample, method, draws, trend=trend, cuts=cuts, data=data, **placed)
         return replace(found, scope=found.scope_at({}, draws))

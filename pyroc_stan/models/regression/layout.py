@@ -15,6 +15,7 @@ from pyroc_stan.models.nodes import curve_nodes
 from pyroc_stan.models.regression import pilot
 from pyroc_stan.models.regression.condense import condensed
 from pyroc_stan.models.regression.design import Design
+from pyroc_stan.models.regression.slack import Squares
 
 _FEWEST_PROFILES, _PROFILES = 6, 16  # that a curve is averaged over
 _ALIKE = 0.1  # merging profiles whose separations span this much moves the AUC by about 0.0001
@@ -34,12 +35,21 @@ def regression_cuts(ranked: Sample, categories: int) -> Ints:
 
 
 class RegressionData:
-    """One regression, laid out for Stan."""
+    """One regression, laid out for Stan. `slack` is empty, or as from `slack_scales`."""
 
-    def __init__(self, sample: Sample, design: Design, trend: pilot.Trend, cuts: Ints) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        design: Design,
+        trend: pilot.Trend,
+        cuts: Ints,
+        slack: Sequence[float] = (),
+    ) -> None:
         self.sample, self.design, self.trend, self.cuts = sample, design, trend, cuts
-        self.x, self._curve_x, self._stage = design(sample.rows.columns)
-        self.ranked = sample.rescored(trend.removed(sample, self.x))
+        self._squares = [Squares(design, bool(group), sd) for group, sd in enumerate(slack)]
+        self._own = design(sample.rows.columns)
+        self.x, self._curve_x, self._stage = self._with_slack(*self._own)
+        self.ranked = sample.rescored(trend.removed(sample, self._own[0]))
         self.rank, pooled = self.ranked.rows.value, self.ranked.pooled
         self.category = np.searchsorted(cuts, self.rank, "right") + 1
         # Each gap between neighbouring values: the score at its middle, and its normal score.
@@ -47,6 +57,12 @@ class RegressionData:
         self._gap_score = (values[1:] + values[:-1]) / 2
         self._gap_normal = ndtri(np.cumsum(pooled)[:-1] / pooled.sum())
         self.fpr = np.concatenate([[0], ndtr(curve_nodes(sample)), [1]])
+
+    def _with_slack(self, x0: Floats, x: Floats, stage: Floats) -> tuple[Floats, Floats, Floats]:
+        """Return the program's columns from the design's."""
+        if self._squares:
+            x0, x = self._squares[0].added_to(x0), self._squares[1].added_to(x)
+        return x0, x, stage
 
     def data(self, independent: Floats) -> dict[str, Any]:
         """Return the inputs that describe the subjects, from what each row is worth.
@@ -60,7 +76,7 @@ class RegressionData:
             key = np.column_stack([category, np.nan_to_num(table.columns)])[group]
             first, count = _distinct(key, independent[group])
             rows = np.flatnonzero(group)[first]
-            parts = (self.x,) if name == "0" else (self.x, self._curve_x, self._stage)
+            parts = self._own[:1] if name == "0" else self._own
             count = condensed(np.hstack([part[rows] for part in parts]), count, category[rows])
             rows, count = rows[count > 0], count[count > 0]
             data |= {f"N{name}": len(rows), f"category{name}": category[rows]}
@@ -85,7 +101,7 @@ class RegressionData:
             rows = table.columns[table.affected]
             rows[:, list(setting)] = list(setting.values())
             first, count = _distinct(rows, table.count[table.affected])
-            x0, x, stage = self.design(rows[first])
+            x0, x, stage = self._with_slack(*self.design(rows[first]))
             group = _alike(x @ effect + stage @ step, count)
             if straight:  # then the place of the cuts shapes the curve too
                 group = _PROFILES * group + _alike(x0 @ location, count)
@@ -120,9 +136,10 @@ class RegressionData:
 
     def threshold_data(self, row: Floats) -> tuple[Ints, dict[str, Any]]:
         """Ask where cuts between `sample.values` lie for a subject, and return those cuts."""
-        x = self.design(row[None])[0][0]
+        own = self.design(row[None])
+        x = self._with_slack(*own)[0][0]
         scores = self.trend.scores(self.sample)
-        gaps = (scores[1:] + scores[:-1]) / 2 - x @ self.trend.slopes
+        gaps = (scores[1:] + scores[:-1]) / 2 - own[0][0] @ self.trend.slopes
         inside = np.flatnonzero((gaps <= self._gap_score[0]) & (gaps >= self._gap_score[-1]))
         normal = np.interp(-gaps[inside], -self._gap_score, self._gap_normal)
         if len(inside) > _THRESHOLDS:
@@ -174,6 +191,7 @@ class RegressionData:
         unit, grid = np.sqrt(1 + location @ location), np.linspace(-9, 9, 721)
         pooled = share * ndtr(grid) + (1 - share) * ndtr(grid + np.sqrt(2) * probit)
         cuts = np.interp(ndtr(self._gap_normal[self.cuts - 1]), pooled, grid)
+        location = np.pad(location, (0, self.x.shape[1] - len(location)))
         older = np.average(self.x @ location, weights=table.count * table.affected)
         separation = np.clip(unit * probit - older / np.sqrt(2), -2.5, 2.5)
         return {

@@ -55,7 +55,8 @@ class Regression(Fitted):
 
     @cached_property
     def _generator(self) -> Generator:
-        layout = RegressionData(self.sample, self.design, self.trend, self.cuts)
+        slack = self.data.get("slack", ())
+        layout = RegressionData(self.sample, self.design, self.trend, self.cuts, slack)
         return Generator(layout, saved_program(self.method), self.data, self.method.seed)
 
     @property
@@ -96,8 +97,9 @@ class Regression(Fitted):
         draws, design = dict(self.draws.parameters), self.design
         curve, reference, steps = design.curve, design.reference, design.step_names
         if "location" in draws:
-            layout = RegressionData(self.sample, design, self.trend, self.cuts)
-            draws["location"] = self.sample.sign * (draws["location"] + layout.trend_in_cuts(draws))
+            trend = RegressionData(self.sample, design, self.trend, self.cuts).trend_in_cuts(draws)
+            location = draws["location"][..., : len(reference.names)]
+            draws["location"] = self.sample.sign * (location + trend)
         parts = (
             ("separation", "effect", curve.names, curve.rotation),
             ("separation", "step", steps, np.eye(len(steps))),
@@ -105,8 +107,8 @@ class Regression(Fitted):
             ("reference location", "location", reference.names, reference.rotation),
             ("reference log scale", "log_scale", reference.names, reference.rotation),
         )
-        found: dict[Any, Any] = {
-            (part, term): summarise(term, draws[parameter] @ row, level)
+        found: dict[Any, Any] = {  # any further coefficients are those of the slack
+            (part, term): summarise(term, draws[parameter][..., : len(row)] @ row, level)
             for part, parameter, terms, rotation in parts
             for term, row in zip(terms, rotation, strict=True)
         }
