@@ -16,8 +16,8 @@ from pyroc_stan.curves.delong import placement_of
 from pyroc_stan.models.regression.design import Design
 from pyroc_stan.models.regression.layout import RegressionData
 
-# Digests of the regression programs that those releases came with.
-RELEASED_PROGRAMS = ("68a4ba01b0becedb", "1b389bdb8e635420")
+# Digests of the regression programs that earlier releases came with.
+RELEASED_PROGRAMS = ("68a4ba01b0becedb", "1b389bdb8e635420", "5beb2dd4ca5c8f52")
 
 
 def from_format_2(old: Node) -> Node:

@@ -7,6 +7,7 @@ import pytest
 
 import pyroc_stan as pr
 
+pytestmark = pytest.mark.filterwarnings("error:.*not one of this package")
 FOLDER = Path(__file__).with_name("format_1")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
 
