@@ -62,9 +62,10 @@ def fit(
         A pandas or polars table.
     model : str
         "auto" chooses from the data: "spcn" if the marker is informative and its curve looks
-        concave, and "mixture" if not; or "empirical", for ratings, a curve with a sharp turn, or
-        5,000 or more in each group. It estimates the curve of the test as recorded, with ties at
-        half credit. The others are "pcn", "binormal", "proper_binormal" and "bigamma".
+        concave, and "mixture" if not; or "empirical", for ratings, a curve with a sharp turn, a
+        group of under ten, or 5,000 or more in each. It estimates the curve of the test as
+        recorded, with ties at half credit. The others are "pcn", "binormal", "proper_binormal"
+        and "bigamma".
     likelihood : {"ranks", "scores", "placements"}
         "ranks", the default, uses only the order of the values and carries both groups'
         uncertainty. "scores" gives the values a distribution. "placements" is the concave
@@ -78,7 +79,8 @@ def fit(
     inference : {"bayes", "mle"}
         "mle" is maximum likelihood.
     priors : "paper" or mapping, optional
-        The concave paper's priors, or settings by name to change. The defaults are unit-free.
+        For a named model: the concave paper's priors, or settings by name to change. The defaults
+        are unit-free.
     positive, negative : label or list of labels, optional
         The status of the affected and of the unaffected. One is needed unless the status is
         boolean or 0 / 1. With both, rows with other labels are left out and counted.
@@ -123,7 +125,7 @@ def fit(
         It is 1 by default, so the same call gives the same answer.
     chains, draws, warmup, adapt_delta : optional
         The sampler's settings; `draws` is per chain. By default four chains go on until they
-        have converged. Settings left unset are raised if that takes a new start.
+        have converged. Settings left unset are raised if the chains diverge or mix slowly.
     truncation, concentration : optional
         The number of sticks (10) and the concentration (1) of spCN's Dirichlet process.
     components : int, optional

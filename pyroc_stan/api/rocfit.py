@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 class Check(predictive.Check):
-    """How a fit agrees with its data: see `RocFit.check`."""
+    """How a fit agrees with its data. `RocFit.check` returns one: see docs/checks.md."""
 
     def plot(self, level: float = 0.95) -> "ggplot":
         """Draw the sample's curve among those of the replicates."""

@@ -240,9 +240,7 @@ design = together(
 )
 sample = together(positive, direction, grades, counts, subject, design)
 
-seed = click.option(
-    "--seed", type=int, metavar="N", help="Makes the result repeatable. [default: drawn and shown]"
-)
+seed = click.option("--seed", type=int, metavar="N", help="Another gives other draws. [default: 1]")
 level = click.option(
     "--level",
     type=PROPORTION,

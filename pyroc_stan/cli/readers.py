@@ -71,7 +71,7 @@ def readers(
     report: Path | None,
     **arguments: Any,
 ) -> None:
-    """Compare modalities, or an algorithm, over several readers and cases.
+    """Compare modalities, or an algorithm, in a reader study.
 
     \b
     pyroc-stan readers reads.csv --status cancer --rating score --reader reader --case case \\

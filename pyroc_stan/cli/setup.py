@@ -16,9 +16,9 @@ from pyroc_stan.cli.console import Command, print_json, print_text
 )
 @options.as_json
 def setup(models: tuple[str, ...], precompile_header: bool, as_json: bool) -> None:
-    """Prepare --engine cmdstan: install CmdStan and compile the models.
+    """Install CmdStan and compile the models.
 
-    The default engine needs neither. MODELS are names such as spcn; by default, all of them.
+    Only --engine cmdstan needs this. MODELS are names such as spcn; by default, all of them.
     """
     programs = [
         str(path) for path in pr.stan.setup(models or None, precompile_header=precompile_header)

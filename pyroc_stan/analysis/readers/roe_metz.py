@@ -12,8 +12,9 @@ from pyroc_stan.core.arrays import Floats
 
 @dataclass(frozen=True)
 class RoeMetz:
-    """A rating is the modality's `separation` times the status, plus six normal effects.
+    """Roe and Metz's model of a reader study, to simulate from.
 
+    A rating is the modality's `separation` times the status, plus six normal effects.
     The other attributes are the effects' variances. Each effect is drawn apart for each status.
 
     Examples

@@ -62,7 +62,7 @@ def simulation_study(
     n : int or (int, int)
         The size of each group, or of the unaffected and the affected group.
     seed : int, optional
-        By default the checkpoint's, or else a new one. It is kept in the table's `attrs`.
+        By default the checkpoint's, or else 1. It is kept in the table's `attrs`.
     level : float
         The intervals' probability.
     executor : concurrent.futures.Executor or distributed.Client, optional
