@@ -8,6 +8,7 @@ The first run installs conda-forge's Quarto into the package's cache. It needs b
 
 import inspect
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -22,6 +23,7 @@ from pyroc_stan.engine.toolchain import cache_folder, writable
 
 HERE = Path(__file__).resolve().parent
 QUARTO = "1.9"
+INTERNAL = ["goal", "of_row", "sizes", "spanning"]  # members that only the package has a use for
 
 
 def public_names():
@@ -51,8 +53,17 @@ def write_reference():
         title="API reference",
         renderer={"style": "markdown", "table_style": "description-list"},
         dir=str(HERE / "reference"),
+        options={"include_inherited": True, "exclude": INTERNAL},
         sections=[{"title": title, "contents": names} for title, names in sections.items()],
     ).build()
+    for page in (HERE / "reference").glob("*.qmd"):
+        page.write_text(without_dead_links(page.read_text("utf-8")), "utf-8")
+
+
+def without_dead_links(text):
+    """quartodoc links each property to a heading that it does not write."""
+    link = re.compile(r"\[(\w+)\]\((#[\w.]+)\)")
+    return link.sub(lambda found: found[0] if f"{{ {found[2]} }}" in text else found[1], text)
 
 
 def quarto(*arguments):
