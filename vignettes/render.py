@@ -57,7 +57,12 @@ def write_reference():
         sections=[{"title": title, "contents": names} for title, names in sections.items()],
     ).build()
     for page in (HERE / "reference").glob("*.qmd"):
-        page.write_text(without_dead_links(page.read_text("utf-8")), "utf-8")
+        page.write_text(with_hyphens(without_dead_links(page.read_text("utf-8"))), "utf-8")
+
+
+def with_hyphens(text):
+    """quartodoc reads a type such as array-like as a subtraction, and spaces it out."""
+    return re.sub(r"(?<=\w) - (?=[^\[\]\n]*\]\{\.parameter-annotation\})", "-", text)
 
 
 def without_dead_links(text):
