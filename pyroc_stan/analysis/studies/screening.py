@@ -55,7 +55,7 @@ def screen(
     data : DataFrame or mapping
         A row for each subject and a column for each marker.
     markers : list of str, optional
-        By default, every column but those of `status`, `counts` and `subject`.
+        By default, every column but those of the status and the design, such as `subject`.
     model : str
         Any that `fit` takes. The default is fast and assumes no shape. A concave model puts
         every AUC above 0.5, even that of noise.
