@@ -38,10 +38,15 @@ class Convergence:
         """Whether R-hat and the effective sample size are within their limits."""
         return self.r_hat < MAX_R_HAT and self.ess > MIN_ESS
 
+    @property
+    def r_hat_text(self) -> str:
+        """R-hat to three places. One that is below its limit is never rounded up to it."""
+        return f"{min(self.r_hat, MAX_R_HAT - 0.001) if self.r_hat < MAX_R_HAT else self.r_hat:.3f}"
+
     def __str__(self) -> str:
         """Give the three figures in a line."""
         return (
-            f"largest R-hat {self.r_hat:.3f}, smallest effective sample size {self.ess:.0f}, "
+            f"largest R-hat {self.r_hat_text}, smallest effective sample size {self.ess:.0f}, "
             f"{self.divergences or 'no'} divergence{'' if self.divergences == 1 else 's'}"
         )
 

@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from pyroc_stan.curves.diagnostics import convergence, convergence_problem, diagnostics_table
+from pyroc_stan.curves.diagnostics import (
+    Convergence,
+    convergence,
+    convergence_problem,
+    diagnostics_table,
+)
 from pyroc_stan.curves.record import Draws
 
 
@@ -61,3 +66,10 @@ def test_one_divergence_is_a_problem():
 
 def test_independent_draws_need_no_check():
     assert convergence_problem(replace(chains((1, 50)), stats={})) is None
+
+
+@pytest.mark.parametrize(
+    ("r_hat", "text"), [(1.0097, "1.009"), (1.0101, "1.010"), (1.0026, "1.003")]
+)
+def test_a_printed_r_hat_is_on_its_own_side_of_the_limit(r_hat, text):
+    assert f"R-hat {text}," in str(Convergence(r_hat, 500, 0))

@@ -188,3 +188,9 @@ def test_a_cohorts_predictive_values_are_as_uncertain_as_their_counts():
         assert found.estimate == pytest.approx(right / (right + wrong))
         assert [found.lower, found.upper] == pytest.approx(jeffreys, abs=0.005)
     assert "10%, as in the sample" in str(point)
+
+
+def test_the_best_net_benefit_is_at_least_as_sure_as_that_of_a_good_threshold():
+    fit = pr.fit("status", "ca199", PANCREAS)  # its best point has no false positive in the sample
+    best, fixed = (fit.net_benefit(0.1, 0.2, threshold=t).iloc[0] for t in (None, 87.5))
+    assert 0.03 < fixed["lower"] <= best["lower"] < best["net_benefit"]

@@ -109,6 +109,7 @@ def test_other_horizons_are_those_of_a_new_fit_and_are_paired(cohort, options):
     assert moved.auc() == second.auc()
     assert first.auc_by("horizon", [1.2]).iloc[0].to_dict() == second.auc().to_dict()
     row = pr.compare_fits({"early": first, "late": moved}, seed=1).iloc[0]
+    assert row["n"] <= min(row["n_first"], row["n_second"])
     assert row["lower"] <= row["difference"] <= row["upper"]
     assert row["upper"] - row["lower"] < 0.8 * (first.auc().upper - first.auc().lower)
 

@@ -115,7 +115,9 @@ def any_sides(fits: Mapping[str, Curve], measure: Measure, seed: int) -> dict[st
         for name, fit in group.items():
             draws = np.resize(measure(fit.draws, fit.sample), size + 1)[order]
             damped = fit.is_empirical and damping(fit.sample) is not None
-            links = dict.fromkeys(group, Link(fit.sample.subjects[2]))
+            # Of one posterior, a curve with fewer subjects has some of the other's.
+            sizes = {each: other.sample.subjects[2] for each, other in group.items()}
+            links = {each: Link(min(n, sizes[name])) for each, n in sizes.items()}
             sides[name] = Side(fit, *_points(fit, measure), draws, damped, links)
     return {name: sides[name] for name in fits}
 

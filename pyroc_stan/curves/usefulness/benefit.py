@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from pyroc_stan.core.arrays import Floats
 from pyroc_stan.core.errors import DataError
 from pyroc_stan.curves import band, rules
+from pyroc_stan.curves.effective import effective_sizes
 from pyroc_stan.curves.estimate import Estimate, summarise
 from pyroc_stan.curves.posterior import Posterior
 from pyroc_stan.curves.prevalence import Prevalence
@@ -24,6 +25,7 @@ from pyroc_stan.data.sample import Sample
 RISKS = np.arange(1, 100) / 100
 _NAME = "Net benefit"
 _DOUBT = 2  # the limits allow for an optimism that is wrong by this factor
+_UNSEEN = 3  # by the rule of three, so many subjects' share of a group may lie beyond its sample
 
 
 def net_benefit(
@@ -115,7 +117,12 @@ def _of_best(fit: Posterior, prevalence: Prevalence, risk: float, level: float) 
         return summarise(_NAME, benefits.max(axis=-1), level)
     own = _benefit(point.fpr, point.tpr, prevalence.value, risk).ravel()
     if fit.method.as_recorded:  # some of the default's draws are the bootstrap's, and as rough
-        return _between(benefits, own.argmax(), own.max(), 0, level)
+        # Beyond the most extreme subjects it vouches for nothing, so also try the best node within.
+        beyond = _UNSEEN / np.array(effective_sizes(fit.sample))
+        within = ((point.fpr >= beyond[0]) & (point.tpr <= 1 - beyond[1])).ravel()
+        chosen = own.argmax(), np.where(within, own, -np.inf).argmax()
+        found = (_between(benefits, node, own.max(), 0, level) for node in chosen)
+        return max(found, key=lambda estimate: estimate.lower)
     if not fit.empirical:
         return summarise(_NAME, benefits.max(axis=-1), level, own.max())
     assert curves.cuts is not None

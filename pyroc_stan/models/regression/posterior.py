@@ -165,7 +165,7 @@ class Regression(Fitted):
                 "with the same specificity: see at(...).best_threshold(specificity=...)."
             )
             notes = (*notes, note)
-            subject = f"{subject}, and at the same specificity for other {adjusted}"
+            subject = f"{subject}, and at the same specificity for other values of {adjusted}"
         parts += [f"averaged over {name}" for name in free if name not in moving]
         average = (
             f"The sensitivity is an average over the affected subjects' {', '.join(free)}. "

@@ -28,7 +28,8 @@ def plot_auc(fit: Curve, level: float, **options: Any) -> p9.ggplot:
         ]
     fixed, others = table.attrs["at"], table.attrs["averaged"]
     key = [
-        text.about(fit),
+        # Each horizon has its own numbers of affected and unaffected subjects.
+        text.sentence(text.curve_kind(fit)) if name == "horizon" else text.about(fit),
         f"At {fixed}." if fixed else None,
         "Other covariates are as among the affected." if others else None,
         f"Intervals: {percent(level)}, pointwise. Dashes: a useless marker.",

@@ -36,7 +36,8 @@ class Overlay:
         for name, fit in fits.items():
             own = []
             if len(sizes) > 1:
-                own.append(f"n = {fit.sample.n_affected:,} + {fit.sample.n_reference:,}")
+                unaffected, affected, _ = fit.sample.subjects
+                own.append(f"n = {affected:,} + {unaffected:,}")
             if len(kinds) > 1:
                 own.append(text.curve_kind(fit))
             short = name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…"

@@ -211,7 +211,7 @@ def computation(subject: Subject) -> Section:
         if fit.sampled:
             found = convergence(fit.posterior.draws)
             error = (fit.draws.auc.var() / found.ess) ** 0.5
-            figures = [f"{found.r_hat:.3f}", f"{found.ess:.0f}", f"{error:.2g}"]
+            figures = [found.r_hat_text, f"{found.ess:.0f}", f"{error:.2g}"]
             rows.append([name, *figures, found.divergences])
     header = [
         subject.noun.title(),
