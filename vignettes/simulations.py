@@ -1,6 +1,6 @@
 """Run the vignettes' long simulations, and write their results to vignettes/results.
 
-    python vignettes/simulations.py table1 --checkpoint table1.jsonl
+    python vignettes/simulations.py table1 --converged --checkpoint table1.jsonl
     python vignettes/simulations.py coverage
 
 With --converged, each fit has the package's default sampler in place of one short chain.
@@ -36,7 +36,9 @@ def table1(sampler, replicates=100, n=1000, **where):
     )
     heights = fits["tpr"].dropna()
     curves = pd.DataFrame(heights.tolist(), heights.index)
-    on_grid, drawn = curves.iloc[:, : len(PAPER_GRID)], curves.iloc[:, len(PAPER_GRID) :]
+    on_grid = curves.iloc[:, : len(PAPER_GRID)]
+    drawn_at = np.union1d(DRAWN_AT, PAPER_GRID[-7:])  # a binormal curve can turn sharply near 1
+    drawn = curves.iloc[:, [list(fpr).index(rate) for rate in drawn_at]]
 
     # Every model saw the same data, so differences in error are paired.
     errors = fits["emse"].unstack("model")
@@ -48,7 +50,7 @@ def table1(sampler, replicates=100, n=1000, **where):
     drawn = drawn.query("replicate <= @DRAWN_CURVES and model != 'empirical'")
     return {
         "table1": summarise(fits).assign(**extra),
-        "table1_curves": drawn.set_axis(DRAWN_AT, axis=1).round(3),
+        "table1_curves": drawn.set_axis(drawn_at.round(4), axis=1).round(3),
     }
 
 
