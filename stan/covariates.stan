@@ -37,6 +37,7 @@ data {
   
   // A row stands for `count` independent subjects of one category. Columns are centred and
   // whitened, so that priors have no units: the P among the unaffected, the Q among the affected.
+  // The default's last columns let a straight line bend. They are smaller, which narrows their priors.
   int<lower=1> N0; // unaffected rows
   array[N0] int<lower=1, upper=J> category0;
   vector<lower=0>[N0] count0;
@@ -117,6 +118,10 @@ transformed data {
   }
   real unit0 = inv_sqrt(sum(count0));
   real unit1 = inv_sqrt(sum(count1));
+  vector[P] location_unit = coefficient_unit(x0, count0, location_sd);
+  vector[P] scale_unit = coefficient_unit(x0, count0, log_scale_sd);
+  vector[Q] effect_unit = coefficient_unit(curve_x, count1, effect_sd);
+  vector[Q] spread_unit = coefficient_unit(curve_x, count1, spread_effect_sd);
   vector[J - 2] gap_unit = inv_sqrt(size[2 : J - 1]);
   
   // Cuts with unaffected subjects on both sides are well fixed, however far off the affected lie.
@@ -128,12 +133,12 @@ transformed data {
 parameters {
   real<offset=middle_guess, multiplier=unit0> middle; // the cuts' weighted mean
   vector<offset=log_gap_guess, multiplier=gap_unit>[J - 2] log_gap; // between the cuts
-  vector<offset=location_guess, multiplier=unit0>[P] location;
-  vector<multiplier=unit0>[P] log_scale;
+  vector<offset=location_guess, multiplier=location_unit>[P] location;
+  vector<multiplier=scale_unit>[P] log_scale;
   real<offset=separation_guess, multiplier=hypot(unit0, unit1)> separation;
   real<offset=log_spread_mean, multiplier=2 * hypot(unit0, unit1)> log_spread;
-  vector<multiplier=unit1>[Q] effect;
-  vector<multiplier=unit1>[Q] spread_effect;
+  vector<multiplier=effect_unit>[Q] effect;
+  vector<multiplier=spread_unit>[Q] spread_effect;
   vector<lower=0>[S] step_raw;
   vector[K] atom; // the components' means, before scaling
   vector[K] weight_raw;

@@ -20,9 +20,8 @@ from pyroc_stan.models.request import make_request
 from pyroc_stan.models.spec import Budget, Request
 
 _LARGE = 5000  # subjects in the smaller group
-# The sampler's work is limited to about four times the usual. Large samples take more steps, and
-# a concave regression's steps cost more.
-_GRADIENTS, _LARGER, _MORE_GRADIENTS, _CONCAVE_REGRESSION = 110_000, 500, 175_000, 0.6
+# The sampler's work is limited to about four times the usual. Larger samples take more steps.
+_GRADIENTS, _LARGER, _MORE_GRADIENTS = 110_000, 500, 175_000
 
 
 def fit_auto(sample: Sample, seed: int, settings: Mapping[str, Any]) -> Posterior:
@@ -43,10 +42,7 @@ def fit_auto(sample: Sample, seed: int, settings: Mapping[str, Any]) -> Posterio
 
 def _fit(request: Request, sample: Sample, reason: str) -> Fitted:
     larger = min(sample.n_reference, sample.n_affected) >= _LARGER
-    gradients: float = _MORE_GRADIENTS if larger else _GRADIENTS
-    if "covariates" in sample.design and request.family.concave:
-        gradients *= _CONCAVE_REGRESSION
-    budget = None if request.sampler else Budget(gradients)
+    budget = None if request.sampler else Budget(_MORE_GRADIENTS if larger else _GRADIENTS)
     return replace(request, reason=reason, as_recorded=True, budget=budget).fit(sample)
 
 

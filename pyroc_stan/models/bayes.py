@@ -28,7 +28,7 @@ _FULL_DEPTH = Nuts.max_treedepth
 _SLOW = 1 / 10  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
 _HOPELESS_SHARE = 0.01  # of the draws that diverge. More draws would be no nearer the truth
-_SMALLER_STEPS = 1.5  # at least so many times as many, after a new start
+_SMALLER_STEPS = 1.5  # at least so many times as many, in a second run
 
 
 @dataclass(frozen=True)
@@ -80,14 +80,14 @@ class Sampler(Nuts):
 def sample_until_converged(
     engine: Engine, sampler: Sampler, request: Request, inputs: StanInputs
 ) -> tuple[Draws, Sampler]:
-    """Extend the chains until they mix, or start again with smaller steps or longer paths.
+    """Extend the chains until they mix, or warm up again with smaller steps or longer paths.
 
     Warns if the chains do not converge.
     """
     budget = request.budget or Budget()
     for restarts in range(_RESTARTS, -1, -1):
         for draws, found in _growing(engine, sampler, budget, request, inputs):
-            # A new start is worth making only if it can be finished, with its smaller steps.
+            # A second run is worth making only if it can be finished, with its smaller steps.
             cost, steps = _DRAWS + sampler.chains * sampler.warmup, draws.stats["n_steps"].mean()
             able = restarts and budget.affords(cost, _SMALLER_STEPS * steps) == cost
             remedied = sampler.remedied(draws, found, request.sampler) if able else sampler

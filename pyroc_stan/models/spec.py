@@ -175,6 +175,7 @@ class Request:
         The names of the priors' settings that the user changed.
     as_recorded
         Estimate the curve of the test as recorded, which is straight across a large tie.
+        With covariates, also let straight lines bend a little.
     prior_only
         Leave out what the data say about the curve, to see the prior.
     finish

@@ -9,6 +9,8 @@ from scipy.special import ndtr, ndtri
 
 import pyroc_stan as pr
 from pyroc_stan.engine.program import Program
+from pyroc_stan.models.regression.design import Basis
+from pyroc_stan.models.regression.slack import Squares
 
 STATUS = np.repeat([0, 1], 500)
 
@@ -153,6 +155,22 @@ def test_a_bend_too_slight_to_detect_is_allowed_for(slightly_bent, tmp_path):
     assert pr.load(tmp_path / "fit.nc").at(age=50).auc() == middle
 
 
-def test_a_square_that_the_formula_has_gets_no_slack(slightly_bent):
+def test_a_covariate_that_the_user_has_shaped_gets_no_slack(slightly_bent):
     fit = pr.fit("status", "y", slightly_bent, covariates="age + I(age**2)")
+    assert fit.draws.parameters["effect"].shape[-1] == 2
     assert fit.at(age=50).auc().estimate == pytest.approx(ndtr(1.4 / np.sqrt(2)), abs=0.015)
+
+
+@pytest.mark.parametrize("formula", ["age + log(size)", "age + C(grade)", "size"])
+def test_the_default_takes_covariates_that_only_the_affected_have(slightly_bent, formula):
+    rng, affected = np.random.default_rng(1), slightly_bent.status == 1
+    own = {"size": rng.lognormal(size=400), "grade": rng.integers(1, 4, 400)}
+    data = slightly_bent.assign(**{name: np.where(affected, x, np.nan) for name, x in own.items()})
+    assert 0.75 < pr.fit("status", "y", data, covariates=formula).auc().estimate < 0.83
+
+
+def test_slack_adds_no_curvature_far_from_the_data():
+    x = np.linspace(-1.73, 1.73, 101)[:, None]
+    squares = Squares(Basis(("x",), np.zeros(1), np.eye(1)), ["x"], x, np.ones(101, int), 1)
+    assert squares.added_to(x)[:, 1].std() == pytest.approx(1)
+    assert np.ptp(squares.added_to(np.array([[8.0], [80], [800]]))[:, 1]) < 1

@@ -110,12 +110,7 @@ class Design:
             raise DataError(f"The covariates make more than the limit of {MOST_COLUMNS} columns.")
         reference, curve, steps = self._plain(self.rows.columns)
         self.reference = Basis.of(reference[~affected], own, count[~affected], "unaffected")
-        # The columns that give a number a straight line of its own.
-        self.lines = [
-            made[0]
-            for term, _, made in self._spec.structure
-            if term.degree == len(made) == 1 and len(np.unique(curve[:, names.index(made[0])])) > 2
-        ]
+        self.lines = self._lines(dict(zip(names, curve.T, strict=True)))
         both = np.hstack([curve, steps])[affected]
         Basis.of(both, names + self.step_names, count[affected], "affected")  # only as a check
         self.curve = Basis.of(curve[affected], names, count[affected], "affected")
@@ -174,6 +169,21 @@ class Design:
         curve = self._model_matrix(rows).to_numpy(dtype=np.float64)[:, 1:]
         steps = (rows[:, -1:] > np.arange(len(self.step_names))).astype(np.float64)
         return np.hstack([curve, steps])[:, self._shared], curve, steps
+
+    def _lines(self, columns: Mapping[str, Floats]) -> list[str]:
+        """Name the columns that are each a number's only main effect: a straight line."""
+        main = [
+            (names_in(term.factors[0]), made)
+            for term, _, made in self._spec.structure
+            if term.degree == 1
+        ]
+        return [
+            made[0]
+            for names, made in main
+            if sum(len(others) for shared, others in main if shared & names) == 1
+            and len(made) == 1
+            and len(np.unique(columns[made[0]])) > 2
+        ]
 
     def _needs_affected(self, term: Any) -> bool:
         return any(names_in(factor) & {*self.affected_only} for factor in term.factors)

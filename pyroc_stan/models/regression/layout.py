@@ -46,8 +46,13 @@ class RegressionData:
         slack: Sequence[float] = (),
     ) -> None:
         self.sample, self.design, self.trend, self.cuts = sample, design, trend, cuts
-        self._squares = [Squares(design, bool(group), sd) for group, sd in enumerate(slack)]
-        self._own = design(sample.rows.columns)
+        rows = sample.rows
+        self._own = design(rows.columns)
+        groups = (design.reference, ~rows.affected), (design.curve, rows.affected)
+        self._squares = [
+            Squares(basis, design.lines, x[group], rows.count[group], sd)
+            for (basis, group), x, sd in zip(groups, self._own, slack, strict=False)
+        ]
         self.x, self._curve_x, self._stage = self._with_slack(*self._own)
         self.ranked = sample.rescored(trend.removed(sample, self._own[0]))
         self.rank, pooled = self.ranked.rows.value, self.ranked.pooled

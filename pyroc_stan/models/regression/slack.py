@@ -10,14 +10,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pyroc_stan.core.arrays import Floats
+from pyroc_stan.core.arrays import Floats, Ints
 from pyroc_stan.data.sample import Sample
-from pyroc_stan.models.regression.design import Design
+from pyroc_stan.models.regression.design import Basis
 
 # Prior SDs, in standard errors. A bend that the groups share must be nearly free, or it would be
 # taken for one in the AUC.
 _LOCATION, _SEPARATION = 3, 1
-_SPANNED = 1e-6  # a square of which less is left is already in the formula
+_HIGHEST = 6  # of a square, in variances of its covariate
+_SPANNED = 0.1  # a square with a smaller SD left is all but explained by the formula
 SLACK_TEXT = (
     "each straight line may bend: the effect of its square ~ Normal(0, s), where s is about "
     f"{_SEPARATION} standard error for the separation and {_LOCATION} for the unaffected location"
@@ -34,21 +35,27 @@ def slack_scales(sample: Sample, priors: Mapping[str, float]) -> list[float]:
 
 
 class Squares:
-    """The squares of one group's straight lines, less what its own columns explain."""
+    """The squares of one group's straight lines, less what its own columns explain.
 
-    def __init__(self, design: Design, affected: bool, scale: float) -> None:
-        basis, rows = design.curve if affected else design.reference, design.rows
-        group = rows.affected == affected
-        x = design(rows.columns[group])[1 if affected else 0]
-        share = rows.count[group] / rows.count[group].sum()
-        lines = np.linalg.inv(basis.rotation)[:, np.isin(basis.names, design.lines)]
-        self._lines = lines / np.linalg.norm(lines, axis=0)
-        squares = (x @ self._lines) ** 2
+    `x` has the group's whitened columns, and `count` the subjects of each row.
+    """
+
+    def __init__(self, basis: Basis, lines: list[str], x: Floats, count: Ints, sd: float) -> None:
+        directions = np.linalg.inv(basis.rotation)[:, np.isin(basis.names, lines)]
+        self._directions = directions / np.linalg.norm(directions, axis=0)
+        squares, share = self._squares(x), count / count.sum()
         self._mean, self._slopes = share @ squares, (share * x.T) @ squares
-        left = np.sqrt(share @ (squares - self._mean - x @ self._slopes) ** 2)
-        self._scale = scale / np.where(left > _SPANNED, left, np.inf)
+        left = np.sqrt(share @ self._unexplained(x) ** 2)
+        self._scales = np.diag(sd / left.clip(_SPANNED))[:, left > _SPANNED]
 
     def added_to(self, x: Floats) -> Floats:
         """Return whitened columns, followed by the squares."""
-        left = (x @ self._lines) ** 2 - self._mean - x @ self._slopes
-        return np.hstack([x, self._scale * left])
+        return np.hstack([x, self._unexplained(x) @ self._scales])
+
+    def _squares(self, x: Floats) -> Floats:
+        """They level off, so that far from the data the line is still straight."""
+        squares = (x @ self._directions) ** 2
+        return squares / (1 + squares / _HIGHEST)
+
+    def _unexplained(self, x: Floats) -> Floats:
+        return np.asarray(self._squares(x) - self._mean - x @ self._slopes)
