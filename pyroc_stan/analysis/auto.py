@@ -20,7 +20,7 @@ from pyroc_stan.models.request import make_request
 from pyroc_stan.models.spec import Budget, Request
 
 _LARGE = 5000  # subjects in the smaller group
-# The sampler's work is limited to about four times the usual. Larger samples take more steps.
+# The sampler's work is limited, to enough for a second run. Larger samples take more steps.
 _GRADIENTS, _LARGER, _MORE_GRADIENTS = 110_000, 500, 175_000
 
 

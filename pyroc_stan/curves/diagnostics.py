@@ -5,6 +5,7 @@ effective sample sizes (Vehtari et al. 2021) here, because importing ArviZ takes
 than a fit. The tests hold the two equal.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -91,20 +92,31 @@ def convergence(draws: Draws) -> Convergence:
     """Return the worst R-hat and effective sample size, and the number of divergences."""
     if draws.auc.shape[1] < _FEWEST_DRAWS:
         return Convergence(np.nan, np.nan, _divergences(draws))
+    # An AUC may be 0 or 1, to every figure that Stan writes.
+    moving = [
+        chains
+        for chains in monitored(draws).values()
+        if not (draws.stats and np.quantile(np.abs(np.abs(chains - 0.5) - 0.5), 0.95) < _CONSTANT)
+    ]
+    r_hat, ess = mixing(moving)
+    if moving[0] is draws.auc:  # so that its mean's error is under 0.05 of its SD
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ess = float(np.minimum(ess, _ess(_split(draws.auc))))
+    return Convergence(r_hat, ess, _divergences(draws))
+
+
+def mixing(quantities: Iterable[Floats]) -> tuple[float, float]:
+    """Return the largest R-hat and the least bulk or tail ESS of some (chain, draw) arrays."""
     r_hats, sizes = [], []
     with np.errstate(divide="ignore", invalid="ignore"):
-        for chains in monitored(draws).values():
-            if draws.stats and np.quantile(np.abs(np.abs(chains - 0.5) - 0.5), 0.95) < _CONSTANT:
-                continue  # an AUC of 0 or 1, to every figure that Stan writes
+        for chains in quantities:
             halves = _split(_several(chains))
             folded = np.abs(halves - np.median(halves))
             scores = _normal_scores(halves)
             r_hats += [_r_hat(scores), _r_hat(_normal_scores(folded))]
             sizes.append(_ess(scores if len(chains) > 1 else _normal_scores(_split(chains))))
-            if chains is draws.auc:  # so that its mean's error is under 0.05 of its SD
-                sizes.append(_ess(_split(chains)))
             sizes += [_ess(_split(1.0 * (chains <= q))) for q in np.quantile(chains, _TAILS)]
-    return Convergence(float(np.max(r_hats)), float(np.min(sizes)), _divergences(draws))
+    return float(np.max(r_hats)), float(np.min(sizes))
 
 
 def convergence_problem(draws: Draws) -> str | None:

@@ -6,8 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from pyroc_stan.core.arrays import Arrays
 from pyroc_stan.core.errors import ConvergenceWarning, warn
-from pyroc_stan.curves.diagnostics import MIN_ESS, Convergence, convergence, convergence_problem
+from pyroc_stan.curves.diagnostics import (
+    MIN_ESS,
+    Convergence,
+    convergence,
+    convergence_problem,
+    mixing,
+)
 from pyroc_stan.curves.posterior import Fitted
 from pyroc_stan.curves.record import Draws
 from pyroc_stan.data.sample import Sample
@@ -16,7 +23,7 @@ from pyroc_stan.engine.program import Program
 from pyroc_stan.engine.source import declared
 from pyroc_stan.models.outputs import describe, engine_for, read_draws
 from pyroc_stan.models.priors import program_name
-from pyroc_stan.models.spec import Budget, Request, StanInputs
+from pyroc_stan.models.spec import Budget, ModelSpec, Request, StanInputs
 
 _DRAWS = 1200  # in all chains. The log density, which mixes slowest, then has an ESS near 400
 _MOST_DRAWS = 20_000
@@ -24,6 +31,9 @@ _PROBE = 40  # draws a chain, which show what the rest will cost
 _RESTARTS = 2
 _WARMUP, _LONE_WARMUP = 75, 150  # for chains that pool what they learn, and for those that cannot
 _STIFF = 500  # subjects in the smaller group
+# The default needs no more effective draws than convergence asks for. Seven steps a draw reach
+# that soonest, although longer trajectories give more for their cost.
+_BRIEF = 0.88, 3  # adapt_delta and the tree depth
 _FULL_DEPTH = Nuts.max_treedepth
 _SLOW = 1 / 10  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
@@ -53,6 +63,8 @@ class Sampler(Nuts):
         delta, depth = spec.adapt_delta, spec.max_treedepth
         if spec.stiff_treedepth and min(sample.n_reference, sample.n_affected) >= _STIFF:
             delta, depth = (1 + delta) / 2, spec.stiff_treedepth
+        elif spec.brief and request.budget and pooled:
+            delta, depth = _BRIEF
         if _has_new_parameters(request):  # nothing is known of their place and scale
             warmup, depth = 4 * warmup, _FULL_DEPTH
         usual = cls(warmup=warmup, adapt_delta=max(delta, inputs.adapt_delta), max_treedepth=depth)
@@ -110,20 +122,34 @@ def _growing(
     steps = output["n_leapfrog__"].mean()
     budget.spend(sampler.chains * sampler.warmup + output["lp__"].size, steps)
     wanted = 0 if sampler.draws else max(_DRAWS - output["lp__"].size, sampler.chains)
+
+    def further(found: Convergence) -> int:
+        """Return how many more draws to make, if any."""
+        if sampler.draws or found.mixed or not found.r_hat < _HOPELESS_R_HAT:
+            return 0
+        size, growth = output["lp__"].size, np.clip(1.1 * MIN_ESS / found.ess - 1, 1 / 4, 1)
+        affordable = budget.affords(min(int(size * growth), _MOST_DRAWS - size), steps)
+        return affordable if affordable >= sampler.chains * _PROBE else 0
+
     while True:
         if (more := budget.affords(wanted, steps) // sampler.chains) > 0:
             budget.spend(more * sampler.chains, steps)
             batch = chains(more)
             output = {name: np.concatenate([output[name], batch[name]], 1) for name in output}
+        # Curves that have to be generated are not worth it while the parameters have not mixed.
+        early = not (inputs.complete is dict or sampler.draws or output["divergent__"].any())
+        if early and (wanted := further(_of_parameters(output, request.spec))):
+            continue
         draws = request.finish(read_draws(output, request, inputs))
-        found = convergence(draws)
-        yield draws, found
-        if sampler.draws or found.mixed or not found.r_hat < _HOPELESS_R_HAT:
+        yield draws, (found := convergence(draws))
+        if not (wanted := further(found)):
             return
-        size, growth = draws.auc.size, np.clip(1.1 * MIN_ESS / found.ess - 1, 1 / 4, 1)
-        wanted = budget.affords(min(int(size * growth), _MOST_DRAWS - size), steps)
-        if wanted < sampler.chains * _PROBE:
-            return
+
+
+def _of_parameters(output: Arrays, spec: ModelSpec) -> Convergence:
+    names = [name for name in ("lp__", *spec.scalars, *spec.vectors) if name in output]
+    elements = np.moveaxis(np.dstack([output[name] for name in names]), -1, 0)
+    return Convergence(*mixing(each for each in elements if np.ptp(each) > 0), divergences=0)
 
 
 def _has_new_parameters(request: Request) -> bool:

@@ -101,6 +101,7 @@ _SPCN = replace(
     adapt_delta=0.91,
     max_treedepth=4,
     stiff_treedepth=7,
+    brief=True,
     remarks=_last_component,
 )
 _MIXTURE = ModelSpec(
@@ -122,6 +123,7 @@ _MIXTURE = ModelSpec(
     designs=_UNEQUAL_ROWS,
     adapt_delta=0.9,
     stiff_treedepth=7,
+    brief=True,
 )
 _MIXTURE_SCORES = choose_by("kernel", KERNELS)
 

@@ -94,6 +94,8 @@ class ModelSpec:
     stiff_treedepth
         Set if a large sample makes the posterior narrow and curved, as it does a mixture's. Such
         a sample gets smaller steps, and this depth.
+    brief
+        Whether a small sample's posterior is round enough for the default's short trajectories.
     remarks
         Reads the draws for anything that the reader of a fit should know.
     title
@@ -116,6 +118,7 @@ class ModelSpec:
     adapt_delta: float = 0.85
     max_treedepth: int = 6
     stiff_treedepth: int | None = None
+    brief: bool = False
     remarks: Callable[[Arrays], tuple[str, ...]] | None = None
     paper_program: str | None = None
     title: str | None = None

@@ -37,6 +37,8 @@ def test_every_kind_of_format_3_gives_the_numbers_that_it_gave_when_saved():
     saved = {path.stem: pr.load(path) for path in FOLDER.with_name("format_3").glob("*.nc")}
     assert saved["covariates"].auc().estimate == pytest.approx(0.739193575)
     assert saved["covariates"].at(age=40).auc().estimate == pytest.approx(0.737521, abs=1e-4)
+    assert saved["slack"].auc().estimate == pytest.approx(0.763781687)
+    assert saved["slack"].at(age=40).auc().estimate == pytest.approx(0.738665, abs=1e-4)
     assert saved["weights"].auc().estimate == pytest.approx(0.859983042)
     assert saved["follow_up"].auc().estimate == pytest.approx(0.849646935)
     assert saved["follow_up"].at(horizon=365).auc().estimate == pytest.approx(0.822981100)
