@@ -94,7 +94,7 @@ def test_thresholds_follow_the_covariates(fit):
 def test_an_averaged_sensitivity_is_not_given_as_one_subjects(fit):
     for curve, free in ((fit, "age, sex"), (fit.at(sex="F"), "age")):
         point = curve.best_threshold(specificity=0.9)
-        assert point.rule.endswith(f", and at the same specificity for other {free}")
+        assert point.rule.endswith(f", and at the same specificity for other values of {free}")
         assert f"an average over the affected subjects' {free}." in point.notes[-1]
     assert "average" not in str(fit.at(age=60, sex="F").best_threshold(specificity=0.9))
 
