@@ -4,7 +4,8 @@
     python benchmarks/covariates.py confounded | irrelevant | ordered [--replicates N]
     python benchmarks/covariates.py jags
 
-Simulated fits run one chain of 400 draws. `jags` needs JAGS on the PATH.
+`coverage` runs the default as users do, and the other simulations one chain of 400 draws. `jags`
+needs JAGS on the PATH.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 import pyroc_stan as pr
+from pyroc_stan.curves.diagnostics import convergence_problem
 
 QUICK = {"chains": 1, "draws": 400, "warmup": 75, "adapt_delta": 0.8}
 GROUP = 200
@@ -116,7 +118,7 @@ CELLS = {
 def coverage_replicate(name, seed):
     data, values, truth = CELLS[name](np.random.default_rng([6, list(CELLS).index(name), seed]))
     subject = "id" if "id" in data else None
-    fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed, **QUICK)
+    fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed)
     table = fit.auc_by(values=values).rename(index=str)
     table.loc["adjusted"] = fit.auc().to_dict()
     return table.assign(
@@ -125,6 +127,7 @@ def coverage_replicate(name, seed):
         truth=truth,
         concave=fit.method.concave,
         bent=fit.sample.study.covariates.formula != "x",
+        converged=convergence_problem(fit.draws) is None,
         warned=any("does not follow" in note for note in fit.notes),
     )
 
@@ -143,7 +146,7 @@ def coverage(replicates, file, *names):
     )
     shown = ["truth", "bias", "width", "coverage"]
     print(rows.groupby(["cell", "x"], sort=False)[shown].mean().round(4).to_string())
-    cells = rows.groupby("cell")[["coverage", "concave", "bent", "warned"]].mean()
+    cells = rows.groupby("cell")[["coverage", "concave", "bent", "converged", "warned"]].mean()
     print(cells.assign(replicates=rows.groupby("cell")["seed"].nunique()).round(4).to_string())
 
 

@@ -3,7 +3,7 @@
     python benchmarks/coverage_auc.py concave    # pCN and spCN, by sample size and AUC
     python benchmarks/coverage_auc.py auto       # the default, on nine kinds of marker
 
-Each fit is one chain of 400 draws: the same posterior at a third of the cost.
+The default runs as it does for users. A named model has one chain of 400 draws, to save time.
 """
 
 import argparse
@@ -73,8 +73,7 @@ def auto(run):
         binormal("concave", 0.76),
         binormal("excellent", 0.97),
     ]
-    models = {"auto": {"model": "auto", **ONE_CHAIN}, "empirical": "empirical"}
-    fits = pr.simulation_study(scenarios, models, n=60, summary=False, **run)
+    fits = pr.simulation_study(scenarios, ["auto", "empirical"], n=60, summary=False, **run)
     summary = pr.simulation_summary(fits)
     table = summary.xs("auto", level="model").copy()
     delong_width = 2 * ndtri(0.975) * summary.xs("empirical", level="model").sd

@@ -64,7 +64,7 @@ def simulate(name, model, replicates, seed):
         rng = np.random.default_rng([seed, list(POPULATIONS).index(name), replicate])
         x = np.append(unaffected.rvs(n0, random_state=rng), affected.rvs(n1, random_state=rng))
         x = np.searchsorted(edges, x) if edges else x
-        effort = {"draws": 1000} if model == "empirical" else {"chains": 1}
+        effort = {"draws": 1000} if model == "empirical" else {}
         fit = pr.fit(np.repeat([0, 1], [n0, n1]), x, model=model, seed=replicate, **effort)
         yield estimates(fit, zones).assign(truth=truth, population=name)
 

@@ -5,7 +5,6 @@
 
 FOLDER has R's survival::flchain and survival::rotterdam, saved by write.csv as flchain.csv and
 rotterdam.csv. Each cohort is the population that is resampled, and death is the status.
-A Stan fit is one chain: of 400 draws, or of 200 for the cohorts, where the estimates matter most.
 """
 
 import argparse
@@ -23,7 +22,6 @@ import pyroc_stan as pr
 
 SEED = 1402
 SIZES = (30, 30), (200, 60)
-CHAINS = {"shapes": {"draws": 400}, "cohorts": {"draws": 200, "warmup": 75}}
 COVERED = ["AUC", "at 90%", "at 99%", "partial", "threshold", "sensitivity", "specificity"]
 COHORTS = {  # each marker with the sign that makes higher values indicative of death
     "flchain": {"kappa": 1, "lambda": 1, "creatinine": 1, "age": 1},
@@ -86,12 +84,12 @@ def cohorts(folder):
     return found
 
 
-def replicate(population, sizes, chain, rng):
+def replicate(population, sizes, rng):
     """Yield each model's results on one sample."""
     groups = population.reference, population.affected
     marker = np.concatenate([rng.choice(group, n) for group, n in zip(groups, sizes, strict=True)])
-    for model, settings in (("auto", {"chains": 1, **chain}), ("empirical", {})):
-        fit = pr.fit(np.repeat([0, 1], sizes), marker, model=model, **settings)
+    for model in ("auto", "empirical"):
+        fit = pr.fit(np.repeat([0, 1], sizes), marker, model=model)
         best = fit.best_threshold()
         fpr, tpr = population.rates(best.threshold.estimate)
         truths = population.truths | {"sensitivity": tpr, "specificity": 1 - fpr}
@@ -127,13 +125,13 @@ def main():
     parser.add_argument("--save", help="a CSV file for each replicate's results, as they come")
     given = parser.parse_args()
     populations = shapes() if given.study == "shapes" else cohorts(given.folder)
-    warnings.simplefilter("ignore")  # one short chain is too few for the checks of convergence
-    rng, chain, rows = np.random.default_rng(SEED), CHAINS[given.study], []
+    warnings.simplefilter("ignore")
+    rng, rows = np.random.default_rng(SEED), []
     for _ in range(given.replicates):
         for name, population in populations.items():
             for sizes in SIZES:
                 cell = {"marker": name, "sizes": "{} / {}".format(*sizes)}
-                rows += [cell | row for row in replicate(population, sizes, chain, rng)]
+                rows += [cell | row for row in replicate(population, sizes, rng)]
         if given.save:
             pd.DataFrame(rows).to_csv(given.save, index=False)
     summarise(pd.DataFrame(rows))
