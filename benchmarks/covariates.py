@@ -89,6 +89,14 @@ def reversed_level(rng):
     return data, ("A", "B"), [*areas, areas @ [0.97, 0.03]]
 
 
+def sharp(shifts, rng):
+    """Age raises the marker in both groups. Each affected subject has one of these shifts too."""
+    age = rng.uniform(20, 80, 2 * GROUP)
+    y = rng.normal(0.02 * age + STATUS * rng.choice(shifts, 2 * GROUP))
+    truth = ndtr(np.array(shifts) / np.sqrt(2)).mean()
+    return pd.DataFrame({"status": STATUS, "x": age, "y": y}), AGES, [truth] * 4
+
+
 def clustered(correlation, rng):
     """50 subjects a group with 1 to 6 rows each, a year apart."""
     subject = np.repeat(np.arange(100), rng.integers(1, 7, 100))
@@ -112,6 +120,8 @@ CELLS = {
     "clusters-0.2": partial(clustered, 0.2),
     "clusters-0.8": partial(clustered, 0.8),
     "slightly-curved": partial(curved, 0.5),
+    "half-missed": partial(sharp, [0, 4]),
+    "nearly-perfect": partial(sharp, [3.3]),
 }
 
 

@@ -8,10 +8,12 @@ import numpy as np
 from pyroc_stan.analysis.bends import ordinary_range, p_text
 from pyroc_stan.analysis.concavity import assess, family_by_shape
 from pyroc_stan.analysis.contradictions import concavity_note, direction_note, misfit_note
+from pyroc_stan.analysis.sharpness import too_sharp
 from pyroc_stan.core.arrays import Floats
 from pyroc_stan.core.errors import DataWarning, ModelWarning
 from pyroc_stan.core.labels import listing
 from pyroc_stan.curves.curve import Curve
+from pyroc_stan.curves.effective import equivalent
 from pyroc_stan.curves.posterior import Fitted
 from pyroc_stan.data.sample import Sample
 from pyroc_stan.data.ties import heavily_tied
@@ -74,8 +76,8 @@ def choose_family(sample: Sample) -> tuple[str, str]:
     if evidence.reversed_stage:
         return "mixture", f"{evidence.reversed_stage} Its curve is not concave."
     model, reason = family_by_shape(evidence.adjusted)
-    if model == "spcn" and not table.ordered and min(sample.subjects[:2]) >= _LARGE:
-        return "mixture", f"With {_LARGE:,} or more in each group, concavity need not be assumed."
+    if model == "spcn" and not table.ordered and (why := _better_free(sample, evidence.adjusted)):
+        return "mixture", why
     if table.ordered and model != "spcn":
         shape = assess(evidence.adjusted)
         if shape.informative and not shape.contradicted:
@@ -89,6 +91,15 @@ def choose_family(sample: Sample) -> tuple[str, str]:
             "it is."
         )
     return model, reason
+
+
+def _better_free(sample: Sample, adjusted: Sample) -> str | None:
+    """Say why a curve that may well be concave is better fitted without assuming so."""
+    if min(sample.subjects[:2]) >= _LARGE:
+        return f"With {_LARGE:,} or more in each group, concavity need not be assumed."
+    if too_sharp(equivalent(adjusted)):
+        return "The curve turns too sharply for the concave model to follow."
+    return None
 
 
 def problems(fit: Curve) -> list[tuple[str, type[Warning]]]:

@@ -85,6 +85,11 @@ def test_overlay_keeps_the_order_and_gives_each_auc(fit, band):
     assert "n = 100 + 100; empirical curve" in drawn_text(figure)
 
 
+def test_a_legend_counts_subjects_and_not_their_rows():
+    pairs = empirical(Z, subject=np.arange(200) // 2)
+    assert {"n = 50 + 50", "n = 100 + 100"} <= drawn_text(pr.plot({"a": pairs, "b": empirical(Z)}))
+
+
 @pytest.mark.parametrize("name", [r"$\bad{$ <b>", r"=1+\$2 $ & %s"])
 def test_users_text_stays_text(name):
     fit = empirical(Z, name, pd.Series(np.where(STATUS, name, "no"), name="s"), positive=name)

@@ -131,6 +131,17 @@ def test_a_large_sample_is_not_assumed_to_be_concave():
     assert fit.auc().lower < ndtr(1.2 / np.sqrt(2)) < fit.auc().upper
 
 
+@pytest.mark.filterwarnings("error::pyroc_stan.ConvergenceWarning")
+def test_a_marker_that_misses_half_of_the_affected_converges_on_its_corner():
+    rng = np.random.default_rng(7)
+    age = rng.uniform(20, 80, 1000)
+    y = rng.normal(0.02 * age + STATUS * np.tile([0, 4], 500))
+    fit = fit_of(y, "age", age=age)
+    assert "turns too sharply" in fit.method.reason
+    assert fit.auc().estimate == pytest.approx(ndtr([0, 4 / np.sqrt(2)]).mean(), abs=0.02)
+    assert fit.sensitivity(0.9).estimate == pytest.approx(0.55, abs=0.03)
+
+
 @pytest.fixture(scope="module")
 def slightly_bent():
     """Errors in a fixed order leave a bend of 0.4 as all that a line misses."""
