@@ -23,7 +23,6 @@ from scipy import stats
 from scipy.special import ndtr, ndtri
 
 import pyroc_stan as pr
-from pyroc_stan.curves.diagnostics import convergence_problem
 
 QUICK = {"chains": 1, "draws": 400, "warmup": 75, "adapt_delta": 0.8}
 GROUP = 200
@@ -128,7 +127,9 @@ CELLS = {
 def coverage_replicate(name, seed):
     data, values, truth = CELLS[name](np.random.default_rng([6, list(CELLS).index(name), seed]))
     subject = "id" if "id" in data else None
-    fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed)
+    with warnings.catch_warnings(record=True, action="ignore") as caught:
+        warnings.simplefilter("always", pr.ConvergenceWarning)
+        fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed)
     table = fit.auc_by(values=values).rename(index=str)
     table.loc["adjusted"] = fit.auc().to_dict()
     return table.assign(
@@ -137,7 +138,7 @@ def coverage_replicate(name, seed):
         truth=truth,
         concave=fit.method.concave,
         bent=fit.sample.study.covariates.formula != "x",
-        converged=convergence_problem(fit.draws) is None,
+        converged=not caught,
         warned=any("does not follow" in note for note in fit.notes),
     )
 
