@@ -4,8 +4,7 @@
     python benchmarks/covariates.py confounded | irrelevant | ordered [--replicates N]
     python benchmarks/covariates.py jags
 
-`coverage` runs the default as users do, and the other simulations one chain of 400 draws. `jags`
-needs JAGS on the PATH.
+Simulated fits run one chain of 400 draws. `jags` needs JAGS on the PATH.
 """
 
 import argparse
@@ -127,9 +126,7 @@ CELLS = {
 def coverage_replicate(name, seed):
     data, values, truth = CELLS[name](np.random.default_rng([6, list(CELLS).index(name), seed]))
     subject = "id" if "id" in data else None
-    with warnings.catch_warnings(record=True, action="ignore") as caught:
-        warnings.simplefilter("always", pr.ConvergenceWarning)
-        fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed)
+    fit = pr.fit("status", "y", data, covariates="x", subject=subject, seed=seed, **QUICK)
     table = fit.auc_by(values=values).rename(index=str)
     table.loc["adjusted"] = fit.auc().to_dict()
     return table.assign(
@@ -138,7 +135,6 @@ def coverage_replicate(name, seed):
         truth=truth,
         concave=fit.method.concave,
         bent=fit.sample.study.covariates.formula != "x",
-        converged=not caught,
         warned=any("does not follow" in note for note in fit.notes),
     )
 
@@ -157,7 +153,7 @@ def coverage(replicates, file, *names):
     )
     shown = ["truth", "bias", "width", "coverage"]
     print(rows.groupby(["cell", "x"], sort=False)[shown].mean().round(4).to_string())
-    cells = rows.groupby("cell")[["coverage", "concave", "bent", "converged", "warned"]].mean()
+    cells = rows.groupby("cell")[["coverage", "concave", "bent", "warned"]].mean()
     print(cells.assign(replicates=rows.groupby("cell")["seed"].nunique()).round(4).to_string())
 
 

@@ -128,7 +128,9 @@ def naive(data, design):
 
 def replicate(cell, seed, model, paired):
     data, design = CELLS[cell](np.random.default_rng([seed, list(CELLS).index(cell)]))
-    sampler = {"draws": 1000} if model == "empirical" else {}
+    sampler = (
+        {"draws": 1000} if model == "empirical" else {"chains": 1, "draws": 400, "warmup": 100}
+    )
     fit = partial(pr.fit, "status", data=data, seed=seed, **design)
     first = fit(marker="x", model=model, **sampler)
     step, plain = fit(marker="x", model="empirical", draws=1), naive(data, design)

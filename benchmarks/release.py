@@ -83,7 +83,9 @@ def seconds(python, name, seed):
     path = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
     with tempfile.TemporaryDirectory() as folder:
         printed = subprocess.check_output([python, "-c", code], cwd=folder, env=path)
-    return [float(number) for number in printed.split()[-2:]]
+    wall, cpu = map(float, printed.split()[-2:])
+    print(f"{name}, seed {seed}, {python}: {wall:.2f} and {cpu:.2f}", file=sys.stderr)
+    return wall, cpu
 
 
 def compare(other, name, seeds):
