@@ -1,18 +1,21 @@
 """Time the same jobs under this version and under another, in turn, and print the ratios.
 
-    python benchmarks/release.py OTHER_PYTHON [JOB ...] [--seeds 5]
+    python benchmarks/release.py OTHER_PYTHON [JOB ...] [--seeds 5] [--limit SECONDS]
 
 OTHER_PYTHON is the interpreter of an environment that has the other version. Each fit runs in a
-new process, after a small one that does the imports and any compiling.
+new process, after a small one that does the imports and any compiling. A fit that reaches the limit
+is stopped and counts as done, so its time is a lower bound. The limit does not work on Windows.
 """
 
 import argparse
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import time
 import warnings
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -69,17 +72,21 @@ JOBS = {
 }
 
 
-def measure(name, seed):
+def measure(name, seed, limit):
     """Print a job's wall seconds, and its CPU seconds with those of child processes."""
     warnings.simplefilter("ignore")
     job = JOBS[name](seed)
     wall, cpu = time.perf_counter(), sum(os.times()[:4])
-    job(seed=seed)
+    if limit:
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.alarm(limit)
+    with suppress(KeyboardInterrupt):
+        job(seed=seed)
     print(time.perf_counter() - wall, sum(os.times()[:4]) - cpu)
 
 
-def seconds(python, name, seed):
-    code = f"import release; release.measure({name!r}, {seed})"
+def seconds(python, name, seed, limit):
+    code = f"import release; release.measure({name!r}, {seed}, {limit})"
     path = os.environ | {"PYTHONPATH": str(Path(__file__).resolve().parent)}
     with tempfile.TemporaryDirectory() as folder:
         printed = subprocess.check_output([python, "-c", code], cwd=folder, env=path)
@@ -88,8 +95,9 @@ def seconds(python, name, seed):
     return wall, cpu
 
 
-def compare(other, name, seeds):
-    times = [[seconds(python, name, seed) for python in (sys.executable, other)] for seed in seeds]
+def compare(other, name, seeds, limit):
+    pythons = sys.executable, other
+    times = [[seconds(python, name, seed, limit) for python in pythons] for seed in seeds]
     for unit, (ours, theirs) in zip(("wall", "CPU"), np.transpose(times), strict=True):
         ratios = theirs / ours
         print(
@@ -104,6 +112,7 @@ if __name__ == "__main__":
     parser.add_argument("other", type=os.path.abspath)
     parser.add_argument("jobs", nargs="*", default=JOBS, help=", ".join(JOBS))
     parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--limit", type=int)
     given = parser.parse_args()
     for name in given.jobs:
-        compare(given.other, name, range(1, given.seeds + 1))
+        compare(given.other, name, range(1, given.seeds + 1), given.limit)
