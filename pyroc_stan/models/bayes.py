@@ -34,6 +34,7 @@ _STIFF = 500  # subjects in the smaller group
 # The default needs no more effective draws than convergence asks for. Seven steps a draw reach
 # that soonest, although longer trajectories give more for their cost.
 _BRIEF = 0.88, 3  # adapt_delta and the tree depth
+_MOST_FOR_BRIEF = 1000  # subjects in the smaller group. With more, they fail too often
 _FULL_DEPTH = Nuts.max_treedepth
 _SLOW = 1 / 10  # effective draws a draw
 _HOPELESS_R_HAT = 2  # the chains are in different modes, and longer ones would stay there
@@ -61,10 +62,11 @@ class Sampler(Nuts):
         spec, pooled = request.spec, engine.pools_warmup and request.sampler.get("chains", 4) > 2
         warmup = _WARMUP if pooled else _LONE_WARMUP
         delta, depth = spec.adapt_delta, spec.max_treedepth
-        if spec.stiff_treedepth and min(sample.n_reference, sample.n_affected) >= _STIFF:
-            delta, depth = (1 + delta) / 2, spec.stiff_treedepth
-        elif spec.brief and request.budget and pooled:
+        size = min(sample.n_reference, sample.n_affected)
+        if spec.brief and request.budget and pooled and size <= _MOST_FOR_BRIEF:
             delta, depth = _BRIEF
+        elif spec.stiff_treedepth and size >= _STIFF:
+            delta, depth = (1 + delta) / 2, spec.stiff_treedepth
         if _has_new_parameters(request):  # nothing is known of their place and scale
             warmup, depth = 4 * warmup, _FULL_DEPTH
         usual = cls(warmup=warmup, adapt_delta=max(delta, inputs.adapt_delta), max_treedepth=depth)
