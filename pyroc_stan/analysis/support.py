@@ -13,6 +13,7 @@ from pyroc_stan.core.arrays import Floats
 from pyroc_stan.core.errors import DataWarning, ModelWarning
 from pyroc_stan.core.labels import listing
 from pyroc_stan.curves.curve import Curve
+from pyroc_stan.curves.delong import placement_of, sample_auc
 from pyroc_stan.curves.effective import equivalent
 from pyroc_stan.curves.posterior import Fitted
 from pyroc_stan.data.sample import Sample
@@ -23,6 +24,10 @@ from pyroc_stan.models.regression.design import Design
 _OUTSIDE = 0.1  # the share of the affected that may lie beyond the unaffected group's range
 _CLEARLY, _OUT_OF_ORDER = 2, 2.5  # standard errors
 _LARGE = 1000  # subjects in each group. A concave model's intervals are then no narrower
+_EXCELLENT = 0.92  # an AUC
+# Two equal stretches of false-positive rates, and the least ratio of the curve's rises over them.
+# An equal-variance binormal curve has 1.9 at an AUC of 0.65, and 3.0 at 0.75.
+_LAST_STRETCHES, _STILL_BENDING = (0.2, 0.6, 1), 1.6
 _MISFIT = 0.002  # a p-value. Every fit is tested, so false alarms must be rare
 
 
@@ -94,9 +99,19 @@ def choose_family(sample: Sample) -> tuple[str, str]:
 
 
 def _better_free(sample: Sample, adjusted: Sample) -> str | None:
-    """Say why a curve that may well be concave is better fitted without assuming so."""
+    """Say why a curve that may well be concave is better fitted without assuming so.
+
+    A regression has no empirical curve to correct it. Its concave form understates a high AUC, and
+    overstates a curve that ends on a straight slope, as it has no mass at W = 1.
+    """
     if min(sample.subjects[:2]) >= _LARGE:
         return f"With {_LARGE:,} or more in each group, concavity need not be assumed."
+    if sample_auc(adjusted)[0] > _EXCELLENT:
+        return f"The AUC is above {_EXCELLENT}, where the concave model would understate it."
+    unaffected, affected = adjusted.shares
+    before, last = np.histogram(placement_of(unaffected), _LAST_STRETCHES, weights=affected)[0]
+    if before < _STILL_BENDING * last:
+        return "The curve ends nearly straight, which the concave model follows poorly."
     if too_sharp(equivalent(adjusted)):
         return "The curve turns too sharply for the concave model to follow."
     return None

@@ -137,9 +137,18 @@ def test_a_marker_that_misses_half_of_the_affected_converges_on_its_corner():
     age = rng.uniform(20, 80, 1000)
     y = rng.normal(0.02 * age + STATUS * np.tile([0, 4], 500))
     fit = fit_of(y, "age", age=age)
-    assert "turns too sharply" in fit.method.reason
+    assert "ends nearly straight" in fit.method.reason
     assert fit.auc().estimate == pytest.approx(ndtr([0, 4 / np.sqrt(2)]).mean(), abs=0.02)
     assert fit.sensitivity(0.9).estimate == pytest.approx(0.55, abs=0.03)
+
+
+def test_an_excellent_marker_is_not_understated():
+    rng = np.random.default_rng(8)
+    age, error = rng.uniform(20, 80, 1000), rng.normal(2.8 * STATUS)
+    fit = fit_of(0.02 * age + error, "age", age=age)
+    assert "AUC is above" in fit.method.reason
+    by_the_errors = (error[STATUS == 1, None] > error[STATUS == 0]).mean()
+    assert fit.auc().estimate == pytest.approx(by_the_errors, abs=0.002)
 
 
 @pytest.fixture(scope="module")
